@@ -1,0 +1,117 @@
+package store
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"sync"
+
+	"github.com/cairn/cairn/store/internal/cdc"
+)
+
+// chunkBytes is a decoded chunk in the cache.
+type chunkBytes []byte
+
+var partBuffers = sync.Pool{New: func() any { return new([cdc.MaxSize + decodeSlack]byte) }}
+
+// ReadChunks fills p from the stream that chunks make up, starting skip bytes into the first of them.
+// It decodes only the chunks that it touches, on the calling goroutine, and is fastest for chunks that
+// were written together.
+func (s *Store) ReadChunks(p []byte, chunks []Chunk, skip int64) error {
+	if skip < 0 || len(chunks) > 0 && skip > chunks[0].Size {
+		return fmt.Errorf("read chunks: offset %d is outside the first chunk", skip)
+	}
+	r := chunkReader{store: s, p: p[:len(p):len(p)], chunks: chunks, skip: skip}
+	for r.skipKnown() {
+		if err := r.fetch(); err != nil {
+			return err
+		}
+	}
+	if len(r.p) > 0 {
+		return fmt.Errorf("read chunks: %w", io.ErrUnexpectedEOF)
+	}
+	return nil
+}
+
+// chunkReader is what is left to do of a ReadChunks.
+type chunkReader struct {
+	store  *Store
+	p      []byte
+	chunks []Chunk
+	skip   int64
+}
+
+// wanted is how many bytes of the first chunk go into p.
+func (r *chunkReader) wanted() int { return int(max(0, min(r.chunks[0].Size-r.skip, int64(len(r.p))))) }
+
+func (r *chunkReader) advance() { r.p, r.chunks, r.skip = r.p[r.wanted():], r.chunks[1:], 0 }
+
+// skipKnown serves holes and cached chunks, and reports whether it stopped at one that must be fetched.
+func (r *chunkReader) skipKnown() bool {
+	for ; len(r.p) > 0 && len(r.chunks) > 0; r.advance() {
+		c := &r.chunks[0]
+		if c.Digest.IsZero() {
+			clear(r.p[:r.wanted()])
+		} else if data, ok := r.store.cache.Get(c.Digest).(chunkBytes); ok && int64(len(data)) == c.Size {
+			copy(r.p, data[r.skip:])
+		} else {
+			return true
+		}
+	}
+	return false
+}
+
+// fetch reads the first chunk, and as many more as are stored right after it.
+func (r *chunkReader) fetch() error {
+	d := r.chunks[0].Digest
+	if r.wanted() == len(r.p) || len(r.chunks) == 1 || r.store.queue.find(d) != nil {
+		return r.store.withRecord(d, r.consume)
+	}
+	at, err := r.store.locate(d)
+	if err != nil {
+		return objectError(d, err)
+	}
+	left := len(r.chunks)
+	var bad error
+	err = r.store.db.Scan(at[:], func(_, value []byte) bool {
+		if d = r.chunks[0].Digest; !record(value).holds(d) {
+			return false
+		}
+		bad = r.consume(value)
+		return bad == nil && r.skipKnown()
+	})
+	switch {
+	case bad != nil:
+		err = bad
+	case err == nil && len(r.chunks) == left:
+		err = ErrDamaged
+	}
+	return objectError(d, err)
+}
+
+// consume decodes the first chunk from its record.
+func (r *chunkReader) consume(rec record) error {
+	c, cache := r.chunks[0], r.store.cache
+	if c.Size < 0 || c.Size > cdc.MaxSize {
+		return errBadRecord
+	}
+	// A whole chunk is decoded in place: what the decoder scribbles after it is filled in later.
+	data, whole := r.p, int64(r.wanted()) == c.Size
+	if !whole {
+		buf := partBuffers.Get().(*[cdc.MaxSize + decodeSlack]byte)
+		defer partBuffers.Put(buf)
+		data = buf[:]
+	}
+	data = data[:c.Size]
+	if err := rec.chunk(data); err != nil {
+		return err
+	}
+	if !whole {
+		copy(r.p, data[r.skip:])
+	}
+	if cache.Wants(c.Digest, len(data)) {
+		cache.Add(c.Digest, chunkBytes(bytes.Clone(data)), len(data))
+	}
+	r.advance()
+	return nil
+}

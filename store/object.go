@@ -1,0 +1,136 @@
+package store
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"errors"
+	"fmt"
+
+	"github.com/cairn/cairn/store/internal/db"
+)
+
+// maxObjectSize bounds an object's references and data together.
+const maxObjectSize = 16 << 20
+
+// Digest names an object: the SHA-256 of its kind, references and data. The zero Digest names nothing.
+type Digest [sha256.Size]byte
+
+// IsZero reports whether d names nothing.
+func (d Digest) IsZero() bool { return d == Digest{} }
+
+func (d Digest) String() string { return hex.EncodeToString(d[:]) }
+
+// MarshalText returns d in hexadecimal.
+func (d Digest) MarshalText() ([]byte, error) { return []byte(d.String()), nil }
+
+// UnmarshalText reads what MarshalText wrote.
+func (d *Digest) UnmarshalText(text []byte) error {
+	if len(text) != 2*len(d) {
+		return fmt.Errorf("%q is not a digest", text)
+	}
+	_, err := hex.Decode(d[:], text)
+	return err
+}
+
+// Object is what a store holds, up to 16 MiB each.
+type Object struct {
+	Kind byte     // 0 for a chunk; other values are the caller's to define
+	Refs []Digest // every object that this one keeps alive
+	Data []byte   // opaque to the store
+}
+
+// Digest returns o's address.
+func (o Object) Digest() (d Digest) {
+	h := sha256.New()
+	h.Write(o.appendHeader(make([]byte, 0, 16)))
+	h.Write(o.Data)
+	h.Sum(d[:0])
+	return d
+}
+
+func (o Object) appendHeader(b []byte) []byte {
+	b = binary.AppendUvarint(append(b, o.Kind), uint64(len(o.Refs)))
+	for i := range o.Refs {
+		b = append(b, o.Refs[i][:]...)
+	}
+	return b
+}
+
+func (o Object) size() int { return len(o.Data) + len(o.Refs)*sha256.Size }
+
+// Put adds o, unless it is there already. All that o refers to must have been put.
+func (s *Store) Put(o Object) (Digest, error) {
+	d, rec, err := s.prepare(o)
+	if rec != nil {
+		err = s.queue.add(rec)
+	}
+	return d, err
+}
+
+// prepare hashes o and, if it is new, encodes it.
+func (s *Store) prepare(o Object) (Digest, record, error) {
+	if o.size() > maxObjectSize {
+		return Digest{}, nil, fmt.Errorf("an object of %d bytes is over the limit of %d", o.size(), maxObjectSize)
+	}
+	d := o.Digest()
+	if s.queue.find(d) != nil {
+		return d, nil, nil
+	}
+	if _, err := s.locate(d); !errors.Is(err, db.ErrNotFound) {
+		return d, nil, err
+	}
+	return d, newRecord(d, o, s.codec), nil
+}
+
+// Get returns the object that d names. It does not use the cache; see [Load].
+func (s *Store) Get(d Digest) (o Object, err error) {
+	err = s.withRecord(d, func(rec record) error {
+		o, err = rec.object()
+		return err
+	})
+	return o, err
+}
+
+// Load returns what parse makes of the object that d names, and keeps it in the store's cache.
+// The value is shared, so it must not be changed. It is charged at three times the object's size.
+func Load[T any](s *Store, d Digest, parse func(Object) (T, error)) (T, error) {
+	if v, ok := s.cache.Get(d).(T); ok {
+		return v, nil
+	}
+	var v T
+	o, err := s.Get(d)
+	if err != nil {
+		return v, err
+	}
+	if v, err = parse(o); err != nil {
+		return v, fmt.Errorf("object %s: %w: %w", d, ErrDamaged, err)
+	}
+	s.cache.Add(d, v, 3*o.size())
+	return v, nil
+}
+
+// withRecord calls fn with d's record, which is valid until fn returns.
+func (s *Store) withRecord(d Digest, fn func(record) error) error {
+	// A record leaves the queue only after it is indexed, so looking in this order cannot miss it.
+	if rec := s.queue.find(d); rec != nil {
+		return objectError(d, fn(rec))
+	}
+	at, err := s.locate(d)
+	if err != nil {
+		return objectError(d, err)
+	}
+	return objectError(d, s.db.Get(at[:], func(value []byte) error {
+		if !record(value).holds(d) {
+			return ErrDamaged
+		}
+		return fn(value)
+	}))
+}
+
+func objectError(d Digest, err error) error {
+	if err == nil || errors.Is(err, ErrClosed) {
+		return err
+	}
+	return fmt.Errorf("object %s: %w", d, err)
+}

@@ -1,0 +1,105 @@
+// Package store keeps content-addressed objects and named roots in Pebble, on disk or in memory.
+//
+// An [Object] is immutable and named by its [Digest]. A chunk is an object that holds a piece of a
+// byte stream: a [Chunker] makes them and [Store.ReadChunks] reads them back. A root is a name for a
+// digest. Objects are durable once a root has moved after they were put.
+//
+// A Store is safe for concurrent use. One process at a time can hold a store's folder.
+package store
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"github.com/cairn/cairn/store/internal/cache"
+	"github.com/cairn/cairn/store/internal/db"
+)
+
+// Errors to test for with errors.Is.
+var (
+	ErrNotStore    = errors.New("not a cairn store")
+	ErrNewerFormat = errors.New("written by a newer version of cairn")
+	ErrLocked      = errors.New("in use by another program")
+	ErrConflict    = errors.New("the root has moved")
+	ErrNotFound    = db.ErrNotFound
+	ErrClosed      = db.ErrClosed
+	ErrDamaged     = db.ErrDamaged
+)
+
+const (
+	defaultCacheSize = 64 << 20
+	blockCacheSize   = 24 << 20 // Pebble's own: the index, and its memtables
+)
+
+// Options tune a store. The zero value gives the defaults, and they may differ at each opening.
+type Options struct {
+	// CacheSize bounds the decoded objects kept in memory. The default is 64 MiB.
+	CacheSize int64
+	// Codec compresses new objects. Objects written with any codec can be read.
+	Codec Codec
+}
+
+// Store is an open store.
+type Store struct {
+	db    *db.DB
+	dir   string
+	lock  io.Closer // nil in memory
+	codec Codec
+	cache *cache.Cache
+	queue queue
+
+	closeOnce sync.Once
+}
+
+// Open opens the store in dir, creating it if dir is missing or empty. Opts may be nil.
+func Open(dir string, opts *Options) (*Store, error) {
+	s, err := openFolder(dir, opts)
+	if err != nil {
+		return nil, fmt.Errorf("open store %s: %w", dir, err)
+	}
+	return s, nil
+}
+
+// OpenMemory returns an empty store that lasts until it is closed. Opts may be nil.
+func OpenMemory(opts *Options) (*Store, error) {
+	return open(vfs.NewMem(), databaseDir, true, opts)
+}
+
+func open(fs vfs.FS, dir string, create bool, opts *Options) (*Store, error) {
+	opts = cmp.Or(opts, &Options{})
+	if opts.CacheSize < 0 {
+		return nil, fmt.Errorf("cache size %d is negative", opts.CacheSize)
+	}
+	if opts.Codec != Zstd && opts.Codec != S2 {
+		return nil, fmt.Errorf("unknown codec %d", opts.Codec)
+	}
+	d, err := db.Open(fs, dir, create, blockCacheSize)
+	if err != nil {
+		return nil, err
+	}
+	s := &Store{db: d, codec: opts.Codec, cache: cache.New(cmp.Or(opts.CacheSize, defaultCacheSize))}
+	if err := s.queue.init(d); err != nil {
+		return nil, errors.Join(err, d.Close())
+	}
+	return s, nil
+}
+
+// Dir returns the absolute path of the store's folder, or "" for a store in memory.
+func (s *Store) Dir() string { return s.dir }
+
+// Close releases the store. Objects put since a root last moved may be lost.
+func (s *Store) Close() (err error) {
+	s.closeOnce.Do(func() {
+		s.queue.close()
+		// After a failure Pebble may still be running, so the folder stays locked.
+		if err = s.db.Close(); err == nil && s.lock != nil {
+			err = s.lock.Close()
+		}
+	})
+	return err
+}

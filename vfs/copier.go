@@ -1,0 +1,102 @@
+package vfs
+
+import (
+	"errors"
+	"io"
+	"os"
+	"path"
+	"syscall"
+)
+
+// copier is the file-by-file way to copy, which works between any two filesystems.
+type copier struct {
+	from, to FS
+	copied   map[uint64]string // where each hard-linked file went first
+}
+
+func newCopier(from, to FS) *copier { return &copier{from, to, map[uint64]string{}} }
+
+func (c *copier) copy(src, dst place) error {
+	info, err := c.from.Lookup(src.dir, src.name)
+	if err != nil {
+		return err
+	}
+	old, err := c.to.Lookup(dst.dir, dst.name)
+	exists := err == nil
+	first, linked := c.copied[info.Inode]
+	switch {
+	case !exists && !errors.Is(err, syscall.ENOENT):
+		return err
+	case exists && old.IsDir() != info.IsDir():
+		return kindConflict(dst.name, old.IsDir())
+	case exists && c.from == c.to && old.Inode == info.Inode:
+		return nil
+	case exists && (linked || isSymlink(old.Mode|info.Mode)):
+		if err := c.to.Unlink(dst.dir, dst.name); err != nil {
+			return err
+		}
+	}
+	if linked {
+		return NewFiles(c.to).at(first, false, func(p place) error { return c.to.Link(p.dir, p.name, dst.dir, dst.name) })
+	}
+	if info.Links > 1 {
+		c.copied[info.Inode] = path.Join(dst.dir.Path(), dst.name)
+	}
+
+	attr := Attr{Perm: &info.Mode, ModTime: info.ModTime, AccessTime: info.AccessTime}
+	switch {
+	case info.IsDir():
+		err = c.copyDir(src, dst, exists)
+	case isSymlink(info.Mode):
+		attr.Perm, err = nil, c.copySymlink(src, dst)
+	default:
+		err = c.withBoth(src, dst, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, func(from, to Handle) error {
+			_, err := io.Copy(io.NewOffsetWriter(to, 0), io.NewSectionReader(from, 0, info.Size))
+			return err
+		})
+	}
+	if err != nil || exists && info.IsDir() {
+		return err
+	}
+	return c.to.SetAttr(dst.dir, dst.name, attr)
+}
+
+func (c *copier) copySymlink(src, dst place) error {
+	target, err := c.from.Readlink(src.dir, src.name)
+	if err != nil {
+		return err
+	}
+	return c.to.Symlink(dst.dir, dst.name, target)
+}
+
+func (c *copier) copyDir(src, dst place, exists bool) error {
+	if !exists {
+		if err := c.to.Mkdir(dst.dir, dst.name, defaultDirPerm); err != nil {
+			return err
+		}
+	}
+	return c.withBoth(src, dst, OpenDirectory, func(from, to Handle) error {
+		for info, err := range Entries(from) {
+			if err == nil {
+				err = c.copy(place{dir: from, name: info.Name}, place{dir: to, name: info.Name})
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func (c *copier) withBoth(src, dst place, dstFlag int, fn func(from, to Handle) error) error {
+	from, err := c.from.Open(src.dir, src.name, os.O_RDONLY, 0)
+	if err != nil {
+		return err
+	}
+	defer from.Close()
+	to, err := c.to.Open(dst.dir, dst.name, dstFlag, defaultFilePerm)
+	if err != nil {
+		return err
+	}
+	return errors.Join(fn(from, to), to.Close())
+}

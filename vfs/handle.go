@@ -1,0 +1,199 @@
+package vfs
+
+import (
+	"cmp"
+	"io/fs"
+	"os"
+	"sync/atomic"
+	"syscall"
+
+	"github.com/cairn/cairn/vfs/internal/tree"
+)
+
+var errClosed error = closedError{}
+
+// closedError is both fs.ErrClosed and EBADF.
+type closedError struct{}
+
+func (closedError) Error() string   { return fs.ErrClosed.Error() }
+func (closedError) Unwrap() []error { return []error{fs.ErrClosed, syscall.EBADF} }
+
+// handle is a volume's Handle. Reading a file takes only that file's lock.
+type handle struct {
+	v         *volume
+	n         *node
+	flag      int
+	permanent bool
+	closed    atomic.Bool
+	ahead     tree.Ahead
+}
+
+func (h *handle) Close() error {
+	if h.permanent {
+		return nil
+	}
+	if h.closed.Swap(true) {
+		return errClosed
+	}
+	if h.n.kind.IsDir() {
+		h.n.opens.Add(-1)
+		return nil
+	}
+	h.ahead.Release()
+	h.v.mu.RLock()
+	defer h.v.mu.RUnlock()
+	h.n.opens.Add(-1)
+	h.v.release(h.n.inode)
+	return nil
+}
+
+func (h *handle) Path() string {
+	h.v.mu.RLock()
+	defer h.v.mu.RUnlock()
+	return h.n.path()
+}
+
+func (h *handle) Stat() (Info, error) {
+	if h.closed.Load() {
+		return Info{}, errClosed
+	}
+	h.v.mu.RLock()
+	defer h.v.mu.RUnlock()
+	return h.n.info(), nil
+}
+
+func (h *handle) ReadDir(after string, n int) ([]Info, error) {
+	h.v.mu.RLock()
+	defer h.v.mu.RUnlock()
+	switch {
+	case h.closed.Load():
+		return nil, errClosed
+	case !h.n.kind.IsDir():
+		return nil, syscall.ENOTDIR
+	case h.v.ended != nil:
+		return nil, h.v.ended
+	}
+	return h.v.list(h.n, after, n)
+}
+
+func (h *handle) ReadAt(p []byte, off int64) (int, error) {
+	h.n.mu.RLock()
+	defer h.n.mu.RUnlock()
+	switch {
+	case h.closed.Load():
+		return 0, errClosed
+	case h.n.kind.IsDir():
+		return 0, syscall.EISDIR
+	case h.flag&os.O_WRONLY != 0:
+		return 0, syscall.EBADF
+	case off < 0:
+		return 0, syscall.EINVAL
+	}
+	return h.n.data.ReadAt(h.v.store, &h.ahead, p, off)
+}
+
+func (h *handle) WriteAt(p []byte, off int64) (n int, err error) {
+	if off < 0 {
+		return 0, syscall.EINVAL
+	}
+	n, _, err = h.write(p, off)
+	return n, err
+}
+
+func (h *handle) Append(p []byte) (size int64, err error) {
+	_, size, err = h.write(p, -1)
+	return size, err
+}
+
+// write puts p at off, or at the end if off is negative.
+func (h *handle) write(p []byte, off int64) (n int, size int64, err error) {
+	if !writes(h.flag) {
+		return 0, 0, syscall.EBADF
+	}
+	v, i := h.v, h.n.inode
+	if v.buffers.total.Load() > maxVolumeBuffer {
+		if err := v.buffers.flush(v.store); err != nil {
+			return 0, 0, err
+		}
+	}
+	err = h.modify(func() error {
+		if size = i.data.Size(); off < 0 {
+			off = size
+		}
+		if off > MaxFileSize-int64(len(p)) {
+			return tree.ErrTooLarge
+		}
+		for n < len(p) {
+			if i.data.Cost() > maxFileBuffer {
+				if _, err := v.buffers.flushOne(v.store, i); err != nil {
+					return err
+				}
+			}
+			part, before := p[n:min(len(p), n+maxFileBuffer/2)], i.data.Cost()
+			i.data.WriteAt(part, off+int64(n))
+			v.buffers.changed(i, before)
+			n, size, i.mtime = n+len(part), i.data.Size(), now()
+		}
+		return nil
+	})
+	return n, size, err
+}
+
+func (h *handle) Truncate(size int64) error {
+	switch {
+	case !writes(h.flag) || size < 0:
+		return syscall.EINVAL
+	case size > MaxFileSize:
+		return tree.ErrTooLarge
+	}
+	return h.resize(size)
+}
+
+func (h *handle) resize(size int64) error {
+	return h.modify(func() error {
+		defer h.v.buffers.changed(h.n.inode, h.n.data.Cost())
+		h.n.data.Truncate(size)
+		h.n.mtime = now()
+		return nil
+	})
+}
+
+func (h *handle) SetAttr(attr Attr) error {
+	return h.modify(func() error {
+		h.n.setAttr(attr)
+		return nil
+	})
+}
+
+// modify runs fn under the inode's lock, and then marks the node. In that order, a seal in between
+// either sees the change or is followed by the mark.
+func (h *handle) modify(fn func() error) (err error) {
+	if h.v.readOnly {
+		return syscall.EROFS
+	}
+	h.n.mu.Lock()
+	switch {
+	case h.closed.Load():
+		err = errClosed
+	case h.n.stale:
+		err = syscall.ESTALE
+	default:
+		err = fn()
+	}
+	h.n.mu.Unlock()
+
+	h.v.mu.RLock()
+	defer h.v.mu.RUnlock()
+	h.n.mark()
+	return cmp.Or(err, h.v.ended)
+}
+
+func (h *handle) Sync() error {
+	switch {
+	case h.closed.Load():
+		return errClosed
+	case h.v.commit == nil:
+		return nil
+	}
+	return h.v.commit()
+}

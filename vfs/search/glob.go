@@ -1,0 +1,126 @@
+package search
+
+import (
+	"context"
+	"errors"
+	"iter"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/cairn/cairn/vfs"
+	"github.com/cairn/cairn/vfs/internal/pattern"
+)
+
+// Glob yields the paths that match a doublestar pattern, taken from the root: "*", "?", "[a-z]" and
+// "{a,b}" within a name, and "**" for any number of directories. A final slash matches only directories.
+// It enters only directories that can match, and lists only those where the pattern has a wildcard.
+// An error is the last thing yielded.
+func Glob(ctx context.Context, files *vfs.Files, glob string) iter.Seq2[string, error] {
+	return func(yield func(string, error) bool) {
+		g, start, err := compileGlob(glob)
+		if err != nil {
+			yield("", err)
+			return
+		}
+		fsys := files.Unwrap()
+		w := walker[states]{
+			ctx: ctx, fs: fsys,
+			list: func(dir vfs.Handle, _ string, at *states) iter.Seq2[vfs.Info, error] { return g.list(fsys, dir, *at) },
+			visit: func(_ vfs.Handle, path string, info vfs.Info, at states) (states, bool, error) {
+				below, matched := g.step(at, info.Name, info.IsDir())
+				if matched && !yield(path, nil) {
+					return nil, false, errStop
+				}
+				return below, len(below) > 0, nil
+			},
+		}
+		if err := w.walk(fsys.Root(), "/", start); err != nil && !errors.Is(err, errStop) {
+			yield("", err)
+		}
+	}
+}
+
+// A globber matches one name at a time. It holds the segments of every alternative, end to end.
+type globber []segment
+
+type segment struct {
+	glob    string
+	literal bool
+	last    bool
+	dirOnly bool
+}
+
+// states are the segments that the next name may match.
+type states []int
+
+func compileGlob(glob string) (g globber, start states, err error) {
+	alternatives, err := pattern.Expand(glob)
+	for _, alternative := range alternatives {
+		first := len(g)
+		for part := range strings.SplitSeq(alternative, "/") {
+			if part != "" && part != "." && (part != "**" || len(g) == first || g[len(g)-1].glob != "**") {
+				g = append(g, segment{glob: part, literal: !strings.ContainsAny(part, `*?[\`)})
+			}
+		}
+		if len(g) > first {
+			g[len(g)-1].last, g[len(g)-1].dirOnly = true, strings.HasSuffix(alternative, "/")
+			start = g.add(start, first)
+		}
+	}
+	return g, start, err
+}
+
+// add includes segment i and, since "**" may match nothing, the one after that.
+func (g globber) add(s states, i int) states {
+	if !slices.Contains(s, i) {
+		s = append(s, i)
+	}
+	if g[i].glob == "**" && !g[i].last {
+		return g.add(s, i+1)
+	}
+	return s
+}
+
+// step returns whether a name completes a match, and for a directory, the states inside it.
+func (g globber) step(at states, name string, isDir bool) (below states, matched bool) {
+	for _, i := range at {
+		seg, next := g[i], i+1
+		if seg.glob == "**" {
+			next = i
+		} else if seg.literal && seg.glob != name || !seg.literal && !doublestar.MatchUnvalidated(seg.glob, name) {
+			continue
+		}
+		matched = matched || seg.last && (isDir || !seg.dirOnly)
+		if isDir && (!seg.last || next == i) {
+			below = g.add(below, next)
+			matched = matched || g[next].glob == "**" && g[next].last // "a/**" matches a too
+		}
+	}
+	return below, matched
+}
+
+// list looks names up, if the pattern spells them all out.
+func (g globber) list(fsys vfs.FS, dir vfs.Handle, at states) iter.Seq2[vfs.Info, error] {
+	var names []string
+	for _, i := range at {
+		if !g[i].literal {
+			return vfs.Entries(dir)
+		}
+		names = append(names, g[i].glob)
+	}
+	slices.Sort(names)
+	return func(yield func(vfs.Info, error) bool) {
+		for _, name := range slices.Compact(names) {
+			info, err := fsys.Lookup(dir, name)
+			if vanished(err) || errors.Is(err, syscall.EINVAL) || errors.Is(err, syscall.ENAMETOOLONG) {
+				continue
+			}
+			if info.Name = name; !yield(info, err) {
+				return
+			}
+		}
+	}
+}

@@ -1,0 +1,204 @@
+package search
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io/fs"
+	"iter"
+	"runtime"
+	"sync"
+
+	"github.com/cairn/cairn/vfs"
+	"github.com/cairn/cairn/vfs/internal/pattern"
+)
+
+// Limits on a search.
+const (
+	maxPattern = 64 << 10
+	maxContext = 10_000
+	// MaxLine is how much of a line is returned. A longer one is still searched to its end.
+	MaxLine = 4 << 20
+)
+
+// Query says what Grep looks for, and where.
+type Query struct {
+	// Pattern is a regular expression in RE2 syntax, matched against each line.
+	Pattern    string
+	Literal    bool // Pattern is plain text
+	IgnoreCase bool
+	Word       bool // a match may not touch a letter, a digit or "_"
+	Invert     bool // select the lines that do not match
+	CRLF       bool // a carriage return at the end of a line is not part of it
+
+	// Path is the file or directory to search. The default is "/".
+	Path string
+	// Globs choose files. One without a slash matches a name at any depth, and others a path from the
+	// root. One that starts with "!" leaves out files and directories. The last to match decides.
+	Globs []string
+	// GitIgnore passes over .git and what .gitignore files ignore.
+	GitIgnore bool
+
+	MaxCount      int // selected lines in each file; 0 is no limit
+	Before, After int // lines of context, up to 10,000 each
+	// Spans asks for Line.Spans.
+	Spans bool
+	// Count asks for one Line for each file that has any selected, with only Path and Count.
+	Count bool
+}
+
+// Line is a line that Grep found.
+type Line struct {
+	Path    string
+	Number  int64    // from 1
+	Text    string   // without its newline
+	Spans   [][2]int // where in Text the matches are
+	Context bool     // it is near a selected line, and is not one
+	Cut     bool     // Text is the first MaxLine bytes
+	Count   int64
+	// Binary stands in for the lines of a file that has a match and a NUL byte. Only a file that
+	// Query.Path names is reported so.
+	Binary bool
+}
+
+// Grep yields the lines that match, searching on every core in bounded memory. An error is the last
+// thing yielded.
+//
+// As in ripgrep, the search of a file ends at the first 64 KiB block that has a NUL byte, a byte-order
+// mark is not part of the first line, and UTF-16 with such a mark is searched as text.
+func Grep(ctx context.Context, files *vfs.Files, q Query) iter.Seq2[Line, error] {
+	return func(yield func(Line, error) bool) {
+		g, err := newGrep(files, q)
+		if err != nil {
+			yield(Line{}, err)
+			return
+		}
+		ctx, cancel := context.WithCancel(ctx)
+		var wg sync.WaitGroup
+		defer wg.Wait()
+		defer cancel()
+
+		// Tasks go to the workers and to this loop in the same order, so the one that is awaited here
+		// has always been started.
+		workers := runtime.GOMAXPROCS(0)
+		todo, inOrder := make(chan *task, 8*workers), make(chan *task, 8*workers)
+		for range workers {
+			wg.Go(func() {
+				for t := range todo {
+					g.run(ctx, t)
+				}
+			})
+		}
+		var walkErr error
+		wg.Go(func() {
+			defer close(inOrder)
+			defer close(todo)
+			walkErr = g.plan(ctx, func(t *task) bool {
+				todo <- t // workers never stop taking
+				return send(ctx, inOrder, t)
+			})
+		})
+		for t := range inOrder {
+			for lines := range t.results {
+				for _, line := range lines {
+					if !yield(line, nil) {
+						return
+					}
+				}
+			}
+			if t.err != nil {
+				yield(Line{}, t.err)
+				return
+			}
+		}
+		if err := cmp.Or(context.Cause(ctx), walkErr); err != nil {
+			yield(Line{}, err)
+		}
+	}
+}
+
+func send[T any](ctx context.Context, ch chan<- T, v T) bool {
+	select {
+	case ch <- v:
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+type grep struct {
+	Query
+	files   *vfs.Files
+	matcher *matcher
+	globs   pattern.List
+}
+
+func newGrep(files *vfs.Files, q Query) (g *grep, err error) {
+	switch {
+	case len(q.Pattern) > maxPattern:
+		return nil, fmt.Errorf("%w: a pattern may be up to %d KiB", fs.ErrInvalid, maxPattern>>10)
+	case q.MaxCount < 0:
+		return nil, fmt.Errorf("%w: the count of lines is negative", fs.ErrInvalid)
+	case min(q.Before, q.After) < 0 || max(q.Before, q.After) > maxContext:
+		return nil, fmt.Errorf("%w: context may be 0 to %d lines", fs.ErrInvalid, maxContext)
+	}
+	if q.Count {
+		q.Before, q.After = 0, 0
+	}
+	g = &grep{Query: q, files: files}
+	if g.globs, err = pattern.Parse(q.Globs); err != nil {
+		return nil, err
+	}
+	g.matcher, err = newMatcher(&q)
+	return g, err
+}
+
+// A task is a run of files for one worker: enough of them to be worth handing over.
+type task struct {
+	files   []target
+	size    int64
+	results chan []Line
+	err     error // set before results is closed
+}
+
+const (
+	taskFiles   = 16
+	taskBytes   = 512 << 10
+	resultBytes = 128 << 10 // lines are passed on in batches of about this size
+)
+
+type target struct {
+	file  vfs.Handle
+	path  string
+	size  int64
+	named bool
+}
+
+// run searches t's files and closes them.
+func (g *grep) run(ctx context.Context, t *task) {
+	defer close(t.results)
+	var lines []Line
+	size := 0
+	flush := func() bool {
+		ok := len(lines) == 0 || send(ctx, t.results, lines)
+		lines, size = nil, 0
+		return ok
+	}
+	emit := func(line Line) bool {
+		lines = append(lines, line)
+		size += 128 + len(line.Text) + 16*len(line.Spans)
+		return size < resultBytes || flush()
+	}
+	for _, f := range t.files {
+		if t.err == nil {
+			s := scan{grep: g, ctx: ctx, target: f, emit: emit, flush: flush}
+			if err := s.run(); err != nil {
+				t.err = &fs.PathError{Op: "grep", Path: f.path, Err: err}
+			}
+		}
+		_ = f.file.Close() // it was only read
+	}
+	if !flush() {
+		t.err = context.Cause(ctx)
+	}
+}

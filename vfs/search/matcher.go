@@ -1,0 +1,124 @@
+package search
+
+import (
+	"bytes"
+	"fmt"
+	"io/fs"
+	"regexp"
+	"regexp/syntax"
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+const notWord = `[^\pL\pM\p{Nd}\p{Pc}]`
+
+// A matcher finds the lines that match a pattern. It is safe for concurrent use.
+type matcher struct {
+	re       *regexp.Regexp
+	nextWord *regexp.Regexp // for whole words: re, but never at the start of the text
+	literals literals
+	exact    bool // holding a literal is enough
+	crlf     bool
+}
+
+func newMatcher(q *Query) (*matcher, error) {
+	expr := q.Pattern
+	if q.Literal {
+		expr = regexp.QuoteMeta(expr)
+	}
+	flags := syntax.Perl
+	if q.IgnoreCase {
+		flags |= syntax.FoldCase
+	}
+	parsed, err := syntax.Parse(expr, flags)
+	if err != nil {
+		return nil, err
+	}
+	if needsNewline(parsed) {
+		return nil, errNewline
+	}
+	m := &matcher{literals: required(parsed), crlf: q.CRLF}
+	m.exact = !q.Word && parsed.Op == syntax.OpLiteral && !strings.HasSuffix(string(parsed.Rune), "\r") &&
+		len(m.literals.texts) == 1 && utf8.RuneCount(m.literals.texts[0]) == len(parsed.Rune)
+	if expr = parsed.String(); q.Word {
+		rest := "(" + expr + ")(?:$|" + notWord + ")"
+		if m.nextWord, err = regexp.Compile(notWord + rest); err != nil {
+			return nil, err
+		}
+		expr = "(?:^|" + notWord + ")" + rest
+	}
+	m.re, err = regexp.Compile(expr)
+	return m, err
+}
+
+var errNewline = fmt.Errorf("%w: the pattern has a newline, and a match lies within one line", fs.ErrInvalid)
+
+func needsNewline(re *syntax.Regexp) bool {
+	return re.Op == syntax.OpLiteral && slices.Contains(re.Rune, '\n') || slices.ContainsFunc(re.Sub, needsNewline)
+}
+
+// lineEnd returns where the line that holds i ends, before its newline.
+func lineEnd(data []byte, i int) int {
+	if n := bytes.IndexByte(data[i:], '\n'); n >= 0 {
+		return i + n
+	}
+	return len(data)
+}
+
+func (m *matcher) trim(line []byte) []byte {
+	if m.crlf {
+		return bytes.TrimSuffix(line, []byte{'\r'})
+	}
+	return line
+}
+
+func (m *matcher) finder(data []byte, scratch *[]byte) finder {
+	if m.literals.folded {
+		*scratch = lower(*scratch, data)
+		data = *scratch
+	}
+	return finder{texts: m.literals.texts, in: data}
+}
+
+// match sets b.hits to the starts of the lines that match.
+func (m *matcher) match(b *block) {
+	f := m.finder(b.data, &b.scratch)
+	for start := 0; start < len(b.data); {
+		if len(f.texts) > 0 {
+			at := f.find(start)
+			if at == len(b.data) {
+				return
+			}
+			start += bytes.LastIndexByte(b.data[start:at], '\n') + 1
+		}
+		end := lineEnd(b.data, start)
+		if m.exact || m.re.Match(m.trim(b.data[start:end])) {
+			b.hits = append(b.hits, int32(start))
+		}
+		start = end + 1
+	}
+}
+
+// spans returns the matches in a line that are not empty.
+func (m *matcher) spans(line []byte) (spans [][2]int) {
+	if m.nextWord == nil {
+		for _, at := range m.re.FindAllIndex(line, -1) {
+			if at[0] < at[1] {
+				spans = append(spans, [2]int(at))
+			}
+		}
+		return spans
+	}
+	// What ends one word may start the next, so each search begins where the last word ended.
+	for re, from := m.re, 0; ; re = m.nextWord {
+		at := re.FindSubmatchIndex(line[from:])
+		if at == nil {
+			return spans
+		}
+		if at[2] < at[3] {
+			spans = append(spans, [2]int{from + at[2], from + at[3]})
+		}
+		from += at[3]
+	}
+}

@@ -1,0 +1,109 @@
+package search
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"io/fs"
+	"iter"
+	"os"
+	"strings"
+
+	"github.com/cairn/cairn/vfs"
+	"github.com/cairn/cairn/vfs/internal/pattern"
+)
+
+// scope is what a directory passes down to its entries.
+type scope struct {
+	ignore *pattern.Ignore
+	chosen bool // a glob matched a directory above
+}
+
+// plan opens the files to search and passes them to start, in order. Start takes over their handles.
+func (g *grep) plan(ctx context.Context, start func(*task) bool) error {
+	top, err := g.files.Open(cmp.Or(g.Path, "/"))
+	if err != nil {
+		return err
+	}
+	info, err := top.Stat()
+	if err != nil {
+		return err
+	}
+	t := &task{}
+	submit := func() bool {
+		full := t
+		t, full.results = &task{}, make(chan []Line, 1)
+		return len(full.files) == 0 || start(full)
+	}
+	defer submit()
+	topPath := top.Handle().Path()
+	if !info.IsDir() {
+		t.files = []target{{top.Handle(), topPath, info.Size, true}}
+		return nil
+	}
+	defer top.Close()
+	topPath = strings.TrimSuffix(topPath, "/") + "/"
+
+	fsys := g.files.Unwrap()
+	w := walker[scope]{
+		ctx: ctx, fs: fsys,
+		list: func(dir vfs.Handle, path string, in *scope) iter.Seq2[vfs.Info, error] {
+			in.ignore = g.addIgnores(in.ignore, path)
+			return vfs.Entries(dir)
+		},
+		visit: func(dir vfs.Handle, path string, info vfs.Info, in scope) (scope, bool, error) {
+			if !g.wanted(&in, path[1:], info) {
+				return in, false, nil
+			}
+			if !info.Mode.IsRegular() || info.Size == 0 {
+				return in, true, nil
+			}
+			file, err := fsys.Open(dir, info.Name, os.O_RDONLY, 0)
+			if vanished(err) {
+				return in, false, nil
+			} else if err != nil {
+				return in, false, &fs.PathError{Op: "open", Path: path, Err: err}
+			}
+			t.files, t.size = append(t.files, target{file, path, info.Size, false}), t.size+info.Size
+			if (len(t.files) == taskFiles || t.size >= taskBytes) && !submit() {
+				return in, false, errStop
+			}
+			return in, false, nil
+		},
+	}
+	var in scope
+	for i := range len(topPath) - 1 {
+		if topPath[i] == '/' {
+			in.ignore = g.addIgnores(in.ignore, topPath[:i+1])
+		}
+	}
+	return w.walk(top.Handle(), topPath, in)
+}
+
+func (g *grep) wanted(in *scope, path string, info vfs.Info) bool {
+	matched, negated := g.globs.Match(path, info.IsDir())
+	in.chosen = in.chosen || matched
+	switch {
+	case negated:
+		return false
+	case g.GitIgnore && (info.Name == ".git" || in.ignore.Ignores(path, info.IsDir())):
+		return false
+	}
+	return in.chosen || info.IsDir() || !g.globs.Selects()
+}
+
+// addIgnores adds the rules of a directory, whose path ends in a slash. Like git, it goes on without a
+// file that it cannot read.
+func (g *grep) addIgnores(ignore *pattern.Ignore, dir string) *pattern.Ignore {
+	if !g.GitIgnore {
+		return nil
+	}
+	for _, name := range []string{".git/info/exclude", ".gitignore"} {
+		if f, err := g.files.OpenFile(dir+name, vfs.OpenNoFollow, 0); err == nil {
+			data, _ := io.ReadAll(io.LimitReader(f, pattern.MaxIgnoreSize))
+			ignore = ignore.With(dir[1:], data)
+			_ = f.Close()
+		}
+	}
+	return ignore
+}

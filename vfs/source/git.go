@@ -1,0 +1,168 @@
+package source
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/cairn/cairn/vfs/internal/pattern"
+)
+
+const maxGitIndex = 1 << 30
+
+// gitDir is git's view of a host directory. It reads git's files itself, since running git in a
+// repository can run that repository's commands. A nil *gitDir leaves nothing out.
+type gitDir struct {
+	hostPath string
+	prefix   string // from the top of the repository: "", or ends in a slash
+	rules    *pattern.Ignore
+	tracked  []string // sorted
+	ignored  bool     // the directory is, and was entered only for the tracked files in it
+}
+
+// findGit returns the view of dir from the repository that holds it, or from dir itself if none does.
+func findGit(dir string) (*gitDir, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, err
+	}
+	if dir, err = filepath.EvalSymlinks(dir); err != nil {
+		return nil, err
+	}
+	var below []string
+	top := dir
+	for ; !isRepository(top); top = filepath.Dir(top) {
+		if top == filepath.Dir(top) {
+			return (&gitDir{hostPath: dir}).load()
+		}
+		below = append(below, filepath.Base(top))
+	}
+	g, err := (&gitDir{hostPath: top}).load()
+	for i := len(below) - 1; i >= 0 && err == nil; i-- {
+		if g, err = g.enter(below[i]); err == nil {
+			g.ignored = false // the user named it
+		}
+	}
+	return g, err
+}
+
+func isRepository(dir string) bool {
+	_, err := os.Lstat(filepath.Join(dir, ".git"))
+	return err == nil
+}
+
+func (g *gitDir) enter(name string) (*gitDir, error) {
+	if g == nil || name == ".git" {
+		return nil, nil
+	}
+	sub := *g
+	sub.hostPath, sub.prefix = filepath.Join(g.hostPath, name), g.prefix+name+"/"
+	sub.ignored = g.ignored || g.rules.Ignores(g.prefix+name, true)
+	return sub.load()
+}
+
+// load reads the directory's ignore file, and starts afresh if it is the top of a repository.
+func (g *gitDir) load() (*gitDir, error) {
+	if isRepository(g.hostPath) {
+		g = &gitDir{hostPath: g.hostPath}
+		own := follow(filepath.Join(g.hostPath, ".git"), "", "gitdir:")
+		common := follow(own, "commondir", "")
+		g.rules = g.rules.With("", readSmall(filepath.Join(common, "info", "exclude"), pattern.MaxIgnoreSize))
+		hashSize := 20
+		if bytes.Contains(readSmall(filepath.Join(common, "config"), 1<<20), []byte("objectformat = sha256")) {
+			hashSize = 32
+		}
+		index := filepath.Join(own, "index")
+		var err error
+		if g.tracked, err = parseIndex(readSmall(index, maxGitIndex), hashSize); err != nil {
+			return nil, fmt.Errorf("%s: %w", index, err)
+		}
+	}
+	g.rules = g.rules.With(g.prefix, readSmall(filepath.Join(g.hostPath, ".gitignore"), pattern.MaxIgnoreSize))
+	return g, nil
+}
+
+// follow returns the directory that the file at dir/name points to, or dir if there is no such file.
+func follow(dir, name, prefix string) string {
+	file := filepath.Join(dir, name)
+	target := strings.TrimSpace(strings.TrimPrefix(string(readSmall(file, 4096)), prefix))
+	switch {
+	case target == "":
+		return dir
+	case filepath.IsAbs(target):
+		return target
+	}
+	return filepath.Join(filepath.Dir(file), target)
+}
+
+// readSmall returns the start of a regular file, or nothing: git too goes on without such files.
+func readSmall(name string, limit int64) []byte {
+	if info, err := os.Lstat(name); err != nil || info.Mode()&fs.ModeType != 0 {
+		return nil
+	}
+	f, err := os.OpenFile(name, readFlags, 0)
+	if err != nil {
+		return nil
+	}
+	defer f.Close()
+	data, _ := io.ReadAll(io.LimitReader(f, limit))
+	return data
+}
+
+func (g *gitDir) leavesOut(name string, isDir bool) bool {
+	if g == nil || name == ".git" || !g.ignored && !g.rules.Ignores(g.prefix+name, isDir) {
+		return false
+	}
+	if _, tracked := slices.BinarySearch(g.tracked, g.prefix+name); tracked {
+		return false
+	}
+	inside := g.prefix + name + "/"
+	i, _ := slices.BinarySearch(g.tracked, inside)
+	return i == len(g.tracked) || !strings.HasPrefix(g.tracked[i], inside)
+}
+
+var errGitIndex = errors.New("not a git index of version 2, 3 or 4")
+
+// parseIndex returns the paths in a git index, which keeps them sorted. See gitformat-index(5).
+func parseIndex(data []byte, hashSize int) (paths []string, err error) {
+	if len(data) == 0 {
+		return nil, nil
+	}
+	if len(data) < 12 || string(data[:7]) != "DIRC\x00\x00\x00" || data[7] < 2 || data[7] > 4 {
+		return nil, errGitIndex
+	}
+	version, count := data[7], binary.BigEndian.Uint32(data[8:])
+	data = data[12:]
+	previous := ""
+	for range count {
+		at := 40 + hashSize + 2 // ten stat fields, the object's id, flags
+		if at < len(data) && data[at-2]&0x40 != 0 {
+			at += 2 // extended flags
+		}
+		strip := len(previous)
+		if version == 4 { // a path is the previous one, less some bytes, and a suffix
+			strip = -1
+			for more := true; more && at < len(data) && strip <= len(previous); at++ {
+				strip, more = (strip+1)<<7|int(data[at]&0x7f), data[at]&0x80 != 0
+			}
+		}
+		n := bytes.IndexByte(data[min(at, len(data)):], 0)
+		if n < 0 || strip > len(previous) {
+			return nil, errGitIndex
+		}
+		previous = previous[:len(previous)-strip] + string(data[at:at+n])
+		paths = append(paths, previous)
+		if at += n + 1; version < 4 {
+			at = (at + 7) &^ 7
+		}
+		data = data[min(at, len(data)):]
+	}
+	return paths, nil
+}
