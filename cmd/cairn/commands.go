@@ -66,14 +66,15 @@ func newRoot(inv *invocation) *cobra.Command {
 
 // verb makes a command that takes the arguments that its usage line shows.
 func (inv *invocation) verb(use, short string, run func(args []string) error) *cobra.Command {
-	params := strings.Fields(use)[1:]
+	fixed, takesMore := strings.CutSuffix(use, " [-- ARG...]")
+	params := strings.Fields(fixed)[1:]
 	return &cobra.Command{
 		Use: use, Short: short,
 		Args: func(cmd *cobra.Command, args []string) error {
 			switch n := len(args); {
 			case n < len(params) && params[n][0] != '[':
 				return usageError(cmd, fmt.Errorf("%s is missing", params[n]))
-			case n > len(params) && !strings.Contains(use, "..."):
+			case n > len(params) && !takesMore:
 				return usageError(cmd, fmt.Errorf("%q is one argument too many", args[len(params)]))
 			}
 			return nil

@@ -1,0 +1,106 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+	"unicode/utf8"
+
+	"github.com/rogpeppe/go-internal/testscript"
+)
+
+func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"cairn": main}) }
+
+func TestScripts(t *testing.T) {
+	probe := filepath.Join(t.TempDir(), "probe.wasm")
+	build := exec.Command("go", "build", "-o", probe, "../../wasi/internal/guests/probe")
+	build.Env = append(os.Environ(), "GOOS=wasip1", "GOARCH=wasm")
+	if out, err := build.CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	testscript.Run(t, testscript.Params{
+		Dir: "testdata",
+		Setup: func(env *testscript.Env) error {
+			env.Setenv("CAIRN_STORE", filepath.Join(env.WorkDir, "store"))
+			env.Setenv("PROBE", probe)
+			return nil
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			// status N COMMAND... runs a command that must exit with N.
+			"status": func(ts *testscript.TestScript, _ bool, args []string) {
+				exited, ok := errors.AsType[*exec.ExitError](ts.Exec(args[1], args[2:]...))
+				if !ok || strconv.Itoa(exited.ExitCode()) != args[0] {
+					ts.Fatalf("got %v, want status %s", exited, args[0])
+				}
+			},
+		},
+	})
+}
+
+// session runs verbs in this process, as if on a terminal.
+type session struct {
+	ctx   context.Context
+	dir   string
+	stdin io.Reader
+}
+
+func (s session) run(args ...string) (status int, output string) {
+	var out bytes.Buffer
+	status = execute(&invocation{
+		ctx: s.ctx, args: args, dir: s.dir, env: []string{"CAIRN_STORE=store"},
+		stdin: s.stdin, stdout: &out, stderr: &out, stdoutIsTerminal: true, stderrIsTerminal: true,
+	})
+	return status, out.String()
+}
+
+func TestAnAgentsTextCannotCommandATerminal(t *testing.T) {
+	const evil = "\x1b]0;owned\a\u202e\x9b"
+	s := session{t.Context(), t.TempDir(), strings.NewReader("match " + evil)}
+	s.run("create", "w")
+	s.run("write", "w", evil)
+	s.run("snapshot", "w", "-m", evil)
+	for _, args := range [][]string{
+		{"ls", "w"}, {"ls", "w", "-lR"}, {"stat", "w", evil}, {"glob", "w", "*"}, {"grep", "w", "match"}, {"log", "w"}, {"cat", "w", evil + "/x"},
+	} {
+		if _, out := s.run(args...); strings.ContainsAny(out, "\a\u202e") || !utf8.ValidString(out) || !strings.Contains(out, `\x1b]0;owned`) {
+			t.Errorf("%s printed %q", args[0], out)
+		}
+	}
+}
+
+type readerFunc func([]byte) (int, error)
+
+func (f readerFunc) Read(p []byte) (int, error) { return f(p) }
+
+func TestALongWriteShowsProgressAndStopsCleanly(t *testing.T) {
+	s := session{t.Context(), t.TempDir(), strings.NewReader("old")}
+	s.run("create", "w")
+	s.run("write", "w", "f")
+
+	ctx, cancel := context.WithCancelCause(t.Context())
+	reads := 0
+	slow := session{ctx, s.dir, readerFunc(func(p []byte) (int, error) {
+		if reads++; reads < 4 {
+			time.Sleep(progressDelay)
+			return copy(p, "new"), nil
+		}
+		cancel(signalled(syscall.SIGINT))
+		<-t.Context().Done()
+		return 0, io.EOF
+	})}
+	if status, out := slow.run("write", "w", "f"); status != 130 || !strings.Contains(out, "writing") || !strings.Contains(out, "stopped by a signal") {
+		t.Errorf("status %d: %q", status, out)
+	}
+	if _, out := s.run("cat", "w", "f"); out != "old" {
+		t.Errorf("the file holds %q", out)
+	}
+}
