@@ -39,8 +39,9 @@ func TestGosOwnTestsPassWhereTheyDoOnAHostDirectory(t *testing.T) {
 		t.Run(pkg, func(t *testing.T) {
 			t.Parallel()
 			root := t.TempDir()
-			for _, dir := range []string{"src/" + pkg, "lib/time"} {
-				check(os.CopyFS(filepath.Join(root, "go", dir), os.DirFS(filepath.Join(goroot, dir))))
+			check(os.CopyFS(filepath.Join(root, "go/src", pkg), os.DirFS(filepath.Join(goroot, "src", pkg))))
+			for _, name := range []string{"go.env", "LICENSE", "CONTRIBUTING.md"} { // the tests' stand-ins for system files
+				check(os.WriteFile(filepath.Join(root, "go", name), []byte(name), 0o644))
 			}
 			s := newStore(t)
 			tree, all := must(source.Import(t.Context(), s, root, nil)), vfs.NewWorkspaces(s)
@@ -55,7 +56,9 @@ func TestGosOwnTestsPassWhereTheyDoOnAHostDirectory(t *testing.T) {
 			var out bytes.Buffer
 			err := runner.Run(t.Context(), must(all.Create("ours", tree, "")).Unwrap(),
 				wasi.Job{Module: code, Args: args, Dir: dir, Env: []string{"GOROOT=/go"}, Stdout: &out, Stderr: &out})
-			t.Logf("on a host directory %d pass; the job ended with %v", wantTop, err)
+			if t.Logf("on a host directory %d pass", wantTop); err != nil {
+				t.Errorf("%v: %q", err, regexp.MustCompile(`--- FAIL.*`).FindAllString(out.String(), -1))
+			}
 			for name, output := range map[string]string{
 				"wasi":     out.String(),
 				"wazerofs": run(config.WithFSConfig(wazerofs.Config(must(all.Create("adapted", tree, "")).Files))),

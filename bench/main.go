@@ -1,0 +1,133 @@
+// Bench measures cairn beside its peers, prints each ratio with its target, and fails if one is missed.
+// docs/benchmarks.md gives the methods.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"os/signal"
+	"regexp"
+	"runtime"
+	"runtime/pprof"
+	"strings"
+	"syscall"
+)
+
+// A benchmark needs the programs that it names, and reports one or more rows.
+type benchmark struct {
+	name  string
+	peers []string
+	run   func(*bench)
+}
+
+var benchmarks = []benchmark{
+	{"import", []string{"restic"}, importGoTree},
+	{"read", []string{"zstd"}, readInOrder},
+	{"random", nil, readAtRandom},
+	{"insert", nil, insertAndImport},
+	{"history", nil, history},
+	{"memory", nil, residentMemory},
+}
+
+// bench is one run. Its helpers end the run on any error, by a panic that run recovers.
+type bench struct {
+	ctx    context.Context
+	dir    string
+	missed int
+	big    *bigFile
+}
+
+type failure struct{ error }
+
+func check(err error) {
+	if err != nil {
+		panic(failure{err})
+	}
+}
+
+func must[T any](v T, err error) T {
+	check(err)
+	return v
+}
+
+func main() {
+	if err := run(); err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func run() (err error) {
+	only := flag.String("only", "", "run the benchmarks whose names match this `regexp`")
+	dir := flag.String("dir", "", "work below this `directory`, which needs 16 GiB free (default: the temporary one)")
+	profile := flag.String("cpuprofile", "", "write a CPU profile to this `file`")
+	child := flag.Bool(childFlag, false, "be the process whose memory is measured")
+	flag.Parse()
+	defer func() {
+		if p := recover(); p != nil {
+			f, ok := p.(failure)
+			if !ok {
+				panic(p)
+			}
+			err = f.error
+		}
+	}()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	if *child {
+		measuredChild(&bench{ctx: ctx, dir: *dir})
+		return nil
+	}
+
+	chosen := choose(must(regexp.Compile(*only)))
+	b := &bench{ctx: ctx, dir: must(os.MkdirTemp(*dir, "cairn-bench"))}
+	defer func() { err = errors.Join(err, os.RemoveAll(b.dir)) }()
+	if *profile != "" {
+		check(pprof.StartCPUProfile(must(os.Create(*profile))))
+		defer pprof.StopCPUProfile()
+	}
+	fmt.Printf("%s, %s/%s, %d cores. Times are medians, with the page cache warm.\n", runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.GOMAXPROCS(0))
+	for _, bm := range chosen {
+		bm.run(b)
+	}
+	if b.missed > 0 {
+		return fmt.Errorf("%d missed", b.missed)
+	}
+	return nil
+}
+
+func choose(only *regexp.Regexp) (chosen []benchmark) {
+	var missing []string
+	for _, bm := range benchmarks {
+		if !only.MatchString(bm.name) {
+			continue
+		}
+		chosen = append(chosen, bm)
+		for _, peer := range bm.peers {
+			if _, err := exec.LookPath(peer); err != nil {
+				missing = append(missing, peer)
+			}
+		}
+	}
+	if names := strings.Join(missing, " "); names != "" {
+		check(fmt.Errorf("peers are missing; install them with: apt-get install %s (Debian), or brew install %[1]s", names))
+	}
+	if chosen == nil {
+		check(fmt.Errorf("no benchmark matches %q", only))
+	}
+	return chosen
+}
+
+// atMost prints a row.
+func (b *bench) atMost(work string, got, target float64, unit, detail string) {
+	verdict := "ok"
+	if got > target {
+		verdict = "MISSED"
+		b.missed++
+	}
+	fmt.Printf("%-6s  %-32s %7.2f %-10s target %-5v %s\n", verdict, work, got, unit, target, detail)
+}
