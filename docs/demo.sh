@@ -27,7 +27,7 @@ run "cairn ls demo -l /http/server.go"
 
 say "Search it, and read a range."
 run "cairn grep demo '^func Listen[A-Z]\w+\(' --glob '*.go'"
-run "cairn cat demo /http/server.go --offset 160 --length 48"
+run "cairn cat demo /http/server.go --offset 160 --length 43"
 
 cairn export demo "$work/out"
 diff -r "$project" "$work/out"

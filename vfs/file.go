@@ -1,6 +1,7 @@
 package vfs
 
 import (
+	"errors"
 	"io"
 	"math"
 	"os"
@@ -51,7 +52,7 @@ func (f *File) Read(p []byte) (int, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	n, err := f.ReadAt(p, f.off)
-	if f.off += int64(n); n > 0 && err == io.EOF {
+	if f.off += int64(n); n > 0 && errors.Is(err, io.EOF) {
 		err = nil
 	}
 	return n, err

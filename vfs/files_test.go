@@ -17,7 +17,7 @@ import (
 )
 
 func TestIOFS(t *testing.T) {
-	f := newFixture(t, "a/b/c.txt", "hello", "a/empty", "", "a.go", string(noise(1, 40_000)), "tmp/x", "ours")
+	f := newFixture(t, "a/b/c.txt", "hello", "a/empty", "", "a.go", string(noise(40_000)), "tmp/x", "ours")
 	check(f.Symlink("b/c.txt", "a/link"))
 	check(f.Link("a.go", "a/b/hard"))
 	expected := []string{"a/b/c.txt", "a/empty", "a.go", "a/link", "a/b/hard", "tmp/x"}
@@ -125,7 +125,7 @@ func TestALargeChangeIsStillOneCommit(t *testing.T) {
 	for i := range n {
 		check(f.WriteFile(fmt.Sprint(i), []byte(fmt.Sprint(i)), 0o644))
 	}
-	big := noise(1, 20<<20)
+	big := noise(20 << 20)
 	for i := range 3 {
 		check(f.WriteFile(fmt.Sprint("big", i), big, 0o644))
 	}
@@ -191,7 +191,7 @@ func TestScratchAndDevices(t *testing.T) {
 }
 
 func TestConcurrentUse(t *testing.T) {
-	big := noise(1, 4<<20)
+	big := noise(4 << 20)
 	f := newFixture(t, "big", string(big), "current", "0000")
 	check(f.Sync())
 	shared := must(f.Open("big"))

@@ -33,9 +33,9 @@ func wantErr(t *testing.T, err, want error) {
 	}
 }
 
-func noise(seed byte, n int) []byte {
+func noise(n int) []byte {
 	b := make([]byte, n)
-	_, _ = rand.NewChaCha8([32]byte{seed}).Read(b)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(b)
 	return b
 }
 

@@ -38,7 +38,7 @@ type pair struct {
 
 var (
 	names   = rapid.SampledFrom([]string{"a", "b", "c", "a.b"})
-	payload = slices.Concat(noise(1, 150_000), make([]byte, 100_000))
+	payload = slices.Concat(noise(150_000), make([]byte, 100_000))
 	sizes   = rapid.OneOf(rapid.IntRange(0, 20), rapid.IntRange(0, 1000), rapid.IntRange(0, len(payload)))
 	setTime = time.Unix(1e9, 0) // times before this were set on purpose
 )

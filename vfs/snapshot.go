@@ -129,9 +129,11 @@ func (w *Workspace) findPin(rec *workspaceRecord, name string) (pin pinRecord, e
 		for e, err := range tree.List(w.store, rec.Pins, before) {
 			if err != nil {
 				return pin, err
-			} else if !strings.HasPrefix(e.Name, name) {
+			}
+			if !strings.HasPrefix(e.Name, name) {
 				break
-			} else if found {
+			}
+			if found {
 				return pin, fmt.Errorf("more than one snapshot's id starts with %s; give more of it", name)
 			}
 			row, found = *e, true

@@ -158,7 +158,7 @@ func TestForksAreIsolatedAndOutliveTheirParent(t *testing.T) {
 }
 
 func TestModifiedIgnoresTimes(t *testing.T) {
-	data := string(noise(1, 100_000))
+	data := string(noise(100_000))
 	f := newFixture(t, "d/a", data)
 	check(f.Truncate("d/a", 1<<40))
 	f.Workspace = must(f.all.Create("copy", must(f.Tree("/")), ""))

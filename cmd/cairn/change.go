@@ -44,7 +44,7 @@ func (inv *invocation) noteScratch(w *host.Workspace, at string, err error) erro
 	}
 	if f, err := w.Open(at); err == nil {
 		defer f.Close()
-		if real := f.Handle().Path(); strings.HasPrefix(real, vfs.ScratchDir+"/") {
+		if strings.HasPrefix(f.Handle().Path(), vfs.ScratchDir+"/") {
 			inv.say(`%s is in scratch space, which snapshots and exports leave out; "cairn mkdir %s /tmp" makes a tmp of its own`,
 				inv.quote(at), w.Name())
 		}

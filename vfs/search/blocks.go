@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"errors"
 	"io"
 	"math"
 	"slices"
@@ -65,7 +66,7 @@ func (lr *lineReader) fill(buf []byte) []byte {
 	}
 	buf = slices.Grow(buf, size)
 	n, err := io.ReadFull(lr.r, buf[len(buf):len(buf)+size])
-	if lr.err = err; err == io.ErrUnexpectedEOF { //nolint:errorlint // ReadFull's own
+	if lr.err = err; err == io.ErrUnexpectedEOF {
 		lr.err = io.EOF
 	}
 	fresh := buf[len(buf) : len(buf)+n]
@@ -103,7 +104,7 @@ func (lr *lineReader) next() *block {
 		}
 	}
 	end := bytes.LastIndexByte(b.data, '\n') + 1
-	if lr.err == io.EOF && (!lr.binary || lr.named) {
+	if errors.Is(lr.err, io.EOF) && (!lr.binary || lr.named) {
 		end = len(b.data)
 	}
 	if lineEnd(b.data, 0) > MaxLine {

@@ -3,6 +3,7 @@ package search
 import (
 	"bytes"
 	"context"
+	"errors"
 	"io"
 	"runtime"
 	"slices"
@@ -61,7 +62,7 @@ func (s *scan) run() error {
 	for _, b := range queue {
 		b.release()
 	}
-	if lr.err != nil && lr.err != io.EOF {
+	if lr.err != nil && !errors.Is(lr.err, io.EOF) {
 		return lr.err
 	}
 	if s.Count && s.selected > 0 {

@@ -103,9 +103,9 @@ func untar(a *assembler, r io.Reader) error {
 		switch {
 		case first && (errors.Is(err, tar.ErrHeader) || in.starved && in.read < tarBlock):
 			return errNotArchive
-		case err == io.EOF && in.starved:
+		case errors.Is(err, io.EOF) && in.starved:
 			return errCutShort
-		case err == io.EOF:
+		case errors.Is(err, io.EOF):
 			return checkRest(a.ctx, r)
 		case err != nil && !errors.Is(err, tar.ErrInsecurePath):
 			return err

@@ -36,7 +36,7 @@ var errnos = map[syscall.Errno]exsys.Errno{
 }
 
 func errnoOf(err error) exsys.Errno {
-	if err == nil || err == io.EOF {
+	if err == nil || errors.Is(err, io.EOF) {
 		return 0
 	}
 	if e, ok := errors.AsType[syscall.Errno](err); ok && errnos[e] != 0 {

@@ -69,7 +69,7 @@ func (sp *splicer) takeBase(limit int64) error {
 // intactUntil returns the last boundary up to which extents can stay as they are. The final chunk of
 // a file that has grown cannot: only the end of the file cut it.
 func (sp *splicer) intactUntil(limit int64) (int64, error) {
-	if limit == sp.base.Size && limit == sp.size {
+	if limit == sp.size && sp.size == sp.base.Size {
 		return limit, nil
 	}
 	_, start, err := sp.base.extentAt(sp.w.store, min(limit, sp.base.Size-1))

@@ -2,6 +2,7 @@ package tree
 
 import (
 	"bytes"
+	"errors"
 	"flag"
 	"fmt"
 	"io"
@@ -28,7 +29,7 @@ func must[T any](v T, err error) T {
 
 func newStore(t *testing.T) *store.Store {
 	s := must(store.OpenMemory(&store.Options{Codec: store.S2}))
-	t.Cleanup(func() { s.Close() })
+	t.Cleanup(func() { must(0, s.Close()) })
 	return s
 }
 
@@ -81,7 +82,7 @@ func TestBufferAgreesWithASlice(t *testing.T) {
 			"read": func(t *rapid.T) {
 				off, got := size(t, "offset"), make([]byte, size(t, "length"))
 				n, err := b.ReadAt(s, new(Ahead), got, int64(off))
-				if !bytes.Equal(got[:n], want[min(off, len(want)):min(off+len(got), len(want))]) || (err == io.EOF) != (n < len(got)) {
+				if !bytes.Equal(got[:n], want[min(off, len(want)):min(off+len(got), len(want))]) || errors.Is(err, io.EOF) != (n < len(got)) {
 					t.Fatalf("read %d bytes: %v", n, err)
 				}
 			},

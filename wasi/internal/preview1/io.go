@@ -31,7 +31,7 @@ func (p *Process) transfer(a args, right uint64, result int, move func(*descript
 		return err
 	}
 	n, err := move(d, buffers)
-	if le.PutUint32(out, uint32(n)); n > 0 || err == io.EOF {
+	if le.PutUint32(out, uint32(n)); n > 0 || errors.Is(err, io.EOF) {
 		return nil
 	}
 	return err
