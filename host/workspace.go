@@ -35,9 +35,11 @@ func (w *Workspace) Usage() (vfs.Usage, error) {
 	return t.Usage(), err
 }
 
-// Run runs a job with the workspace as its "/", as [wasi.Runner.Run] describes. However the job ends,
-// what it wrote is then committed; if that fails, that is the error.
+// Run runs a job with the workspace as its "/", as [wasi.Runner.Run] describes, and with TMPDIR in its
+// scratch space unless the job sets it. However the job ends, what it wrote is then committed; if that
+// fails, that is the error.
 func (w *Workspace) Run(ctx context.Context, job wasi.Job) error {
+	job.Env = append([]string{"TMPDIR=" + vfs.ScratchDir + "/tmp"}, job.Env...)
 	err := w.host.runner.Run(ctx, w.Unwrap(), job)
 	return cmp.Or(w.Sync(), err)
 }

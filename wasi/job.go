@@ -32,8 +32,7 @@ type Job struct {
 	Module []byte
 	Name   string   // the guest's argv[0]; the default is "tool"
 	Args   []string // after Name
-	// Env is the whole environment, as "KEY=value", but that TMPDIR is set unless it is given.
-	Env []string
+	Env    []string // the whole environment, as "KEY=value"
 	// Dir is the working directory. Preview1 has none, so the guest learns of it from PWD.
 	Dir string
 
@@ -71,17 +70,13 @@ func (j *Job) environment(files *vfs.Files) ([]string, error) {
 			return nil, fmt.Errorf("the variable %q is not KEY=value", v)
 		}
 	}
-	env := []string{"TMPDIR=" + vfs.ScratchDir + "/tmp"}
-	if _, err := files.Stat(vfs.ScratchDir); err != nil {
-		env = nil // not a workspace
+	if j.Dir == "" {
+		return j.Env, nil
 	}
-	if j.Dir != "" {
-		dir, err := files.OpenFile(j.Dir, vfs.OpenDirectory, 0)
-		if err != nil {
-			return nil, fmt.Errorf("the working directory: %w", err)
-		}
-		defer dir.Close()
-		return slices.Concat(env, j.Env, []string{"PWD=" + dir.Handle().Path()}), nil
+	dir, err := files.OpenFile(j.Dir, vfs.OpenDirectory, 0)
+	if err != nil {
+		return nil, fmt.Errorf("the working directory: %w", err)
 	}
-	return slices.Concat(env, j.Env), nil
+	defer dir.Close()
+	return append(slices.Clip(j.Env), "PWD="+dir.Handle().Path()), nil
 }

@@ -80,9 +80,9 @@ func TestWhatAGuestGets(t *testing.T) {
 		job        wasi.Job
 		args, want string
 	}{
-		{wasi.Job{}, "report é", `tool ["é"] ["TMPDIR=/.cairn/tmp"] /`},
+		{wasi.Job{}, "report é", `tool ["é"] [] /`},
 		{wasi.Job{}, "mkdir d then write d/f hello then symlink /d/f l then read l", "hello"},
-		{wasi.Job{Name: "p", Dir: "d", Env: []string{"A=1", "A=b=c", "TMPDIR=/d"}}, "report then read f", `p [] ["TMPDIR=/d" "A=b=c" "PWD=/d"] /d` + "\nhello"},
+		{wasi.Job{Name: "p", Dir: "d", Env: []string{"A=1", "A=b=c"}}, "report then read f", `p [] ["A=b=c" "PWD=/d"] /d` + "\nhello"},
 		{wasi.Job{}, "write /tmp/t scratch then write /dev/null x then read /dev/null then ls /", "[d d/ L l]"},
 		{wasi.Job{}, "read /.cairn/tmp/t then rename /tmp/t /kept", "scratch"},
 		{wasi.Job{}, "symlink ../../../.." + hostFile + " out then read out", "open out: No such file or directory\nexit status 1"},
