@@ -22,7 +22,7 @@ import (
 	"github.com/cairn/cairn/wasi"
 )
 
-// ErrModified is why Drop refuses a workspace that may hold the only copy of some work.
+// ErrModified is why Drop refuses a workspace whose files differ from those that were imported.
 var ErrModified = errors.New("it has changes that the directory it came from does not")
 
 // Options tune a Host. A nil *Options gives the defaults.

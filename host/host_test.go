@@ -6,7 +6,9 @@ import (
 	"io"
 	"io/fs"
 	"math/rand/v2"
+	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"testing/iotest"
 
@@ -55,5 +57,23 @@ func TestAFailedCreateLeavesNoWorkspace(t *testing.T) {
 	_, taken := h.Create(t.Context(), "w", "", nil)
 	if !errors.Is(stopped, context.Canceled) || !errors.Is(missing, fs.ErrNotExist) || !errors.Is(taken, fs.ErrExist) || len(must(h.List())) != 1 {
 		t.Errorf("%v, %v, %v, %v", stopped, missing, taken, must(h.List()))
+	}
+}
+
+func TestLargeAppendsAreWhole(t *testing.T) {
+	const size = 3 << 20
+	_, w := open(t)
+	var wg sync.WaitGroup
+	for _, letter := range []string{"a", "b", "c", "d"} {
+		wg.Go(func() {
+			check(w.Append(t.Context(), "log", strings.NewReader(strings.Repeat(letter, size))))
+			if seen := must(must(w.Snapshot("", "")).Tree.Files().Stat("log")).Size; seen%size != 0 {
+				t.Errorf("a snapshot has %d bytes", seen)
+			}
+		})
+	}
+	wg.Wait()
+	if runs := slices.Compact(must(w.ReadFile("log"))); len(runs) != 4 {
+		t.Errorf("the appends came as %s", runs)
 	}
 }

@@ -107,28 +107,18 @@ func (w *Workspace) putInto(ctx context.Context, path string, r io.Reader, flag 
 	if err != nil {
 		return err
 	}
-	end := offset
-	if info, _ := w.Stat(path); flag&os.O_APPEND != 0 {
-		end = info.Size
-	}
-	if end > vfs.MaxFileSize-t.Usage().Bytes {
+	if offset > vfs.MaxFileSize-t.Usage().Bytes { // before the file is made
 		return &fs.PathError{Op: "write", Path: path, Err: syscall.EFBIG}
 	}
-	from, err := t.Files().Open("/")
-	if err != nil {
-		return err
-	}
-	defer from.Close()
 	return w.commit(path, func() error {
-		to, err := w.OpenFile(path, os.O_WRONLY|os.O_CREATE|flag, filePerm)
+		f, err := w.OpenFile(path, os.O_WRONLY|os.O_CREATE|flag, filePerm)
 		if err != nil {
 			return err
 		}
-		defer to.Close()
-		if _, err := to.Seek(offset, io.SeekStart); err != nil {
+		defer f.Close()
+		if _, err := f.Seek(offset, io.SeekStart); err != nil {
 			return err
 		}
-		_, err = io.CopyBuffer(to, from, make([]byte, min(t.Usage().Bytes+1, 1<<20)))
-		return err
+		return f.WriteTree(t)
 	})
 }

@@ -7,6 +7,8 @@ import (
 	"os"
 	"sync"
 	"syscall"
+
+	"github.com/cairn/cairn/vfs/internal/tree"
 )
 
 // File is an open file or directory, like [os.File]. What is written is seen at once by every reader,
@@ -81,6 +83,36 @@ func (f *File) Write(p []byte) (int, error) {
 		f.off = size
 	}
 	return len(p), f.synced("write", nil)
+}
+
+// WriteTree is Write for the bytes of the file t, of any size. In a workspace it is one step: no reader,
+// writer or commit sees a part of it, and if it fails nothing has changed.
+func (f *File) WriteTree(t Tree) error {
+	s, e := t.parts()
+	if !e.Mode.IsRegular() {
+		return f.wrap("write", syscall.EINVAL)
+	}
+	reader := tree.NewReader(s, e.Content)
+	defer reader.Release()
+	from := io.NewSectionReader(reader, 0, e.Size)
+	h, ok := f.h.(*handle)
+	if !ok {
+		_, err := io.Copy(f, from)
+		return err
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	off := f.off
+	if f.flag&os.O_APPEND != 0 {
+		off = -1
+	}
+	size, err := h.writeFrom(from, off)
+	if err == nil && off < 0 {
+		f.off = size
+	} else if err == nil {
+		f.off += e.Size
+	}
+	return f.synced("write", err)
 }
 
 func (f *File) synced(op string, err error) error {

@@ -2,6 +2,7 @@ package vfs
 
 import (
 	"cmp"
+	"io"
 	"io/fs"
 	"os"
 	"sync/atomic"
@@ -107,36 +108,73 @@ func (h *handle) Append(p []byte) (size int64, err error) {
 
 // write puts p at off, or at the end if off is negative.
 func (h *handle) write(p []byte, off int64) (n int, size int64, err error) {
+	size, err = h.writing(off, int64(len(p)), func(off int64) error {
+		n, err = h.patch(p, off)
+		return err
+	})
+	return n, size, err
+}
+
+// writeFrom is write for all of r, and changes nothing if it fails.
+func (h *handle) writeFrom(r *io.SectionReader, off int64) (size int64, err error) {
+	return h.writing(off, r.Size(), func(off int64) error {
+		before, err := h.v.buffers.flushOne(h.v.store, h.n.inode)
+		if err != nil {
+			return err
+		}
+		mtime, buf := h.n.mtime, make([]byte, min(r.Size(), 1<<20))
+		for done := int64(0); done < r.Size() && err == nil; done += int64(len(buf)) {
+			buf = buf[:min(int64(len(buf)), r.Size()-done)]
+			if _, err = r.ReadAt(buf, done); err == nil {
+				_, err = h.patch(buf, off+done)
+			}
+		}
+		if err != nil {
+			h.n.mtime = mtime
+			h.v.buffers.reset(h.n.inode, before)
+		}
+		return err
+	})
+}
+
+// writing checks a write of length bytes, and calls put with its true offset, under the inode's lock.
+func (h *handle) writing(off, length int64, put func(off int64) error) (size int64, err error) {
 	if !writes(h.flag) {
-		return 0, 0, syscall.EBADF
+		return 0, syscall.EBADF
 	}
-	v, i := h.v, h.n.inode
-	if v.buffers.total.Load() > maxVolumeBuffer {
-		if err := v.buffers.flush(v.store); err != nil {
-			return 0, 0, err
+	if h.v.buffers.total.Load() > maxVolumeBuffer {
+		if err := h.v.buffers.flush(h.v.store); err != nil {
+			return 0, err
 		}
 	}
 	err = h.modify(func() error {
-		if size = i.data.Size(); off < 0 {
-			off = size
+		if off < 0 {
+			off = h.n.data.Size()
 		}
-		if off > MaxFileSize-int64(len(p)) {
+		if off > MaxFileSize-length {
 			return tree.ErrTooLarge
 		}
-		for n < len(p) {
-			if i.data.Cost() > maxFileBuffer {
-				if _, err := v.buffers.flushOne(v.store, i); err != nil {
-					return err
-				}
-			}
-			part, before := p[n:min(len(p), n+maxFileBuffer/2)], i.data.Cost()
-			i.data.WriteAt(part, off+int64(n))
-			v.buffers.changed(i, before)
-			n, size, i.mtime = n+len(part), i.data.Size(), now()
-		}
-		return nil
+		err := put(off)
+		size = h.n.data.Size()
+		return err
 	})
-	return n, size, err
+	return size, err
+}
+
+func (h *handle) patch(p []byte, off int64) (n int, err error) {
+	v, i := h.v, h.n.inode
+	for n < len(p) {
+		if i.data.Cost() > maxFileBuffer {
+			if _, err := v.buffers.flushOne(v.store, i); err != nil {
+				return n, err
+			}
+		}
+		part, before := p[n:min(len(p), n+maxFileBuffer/2)], i.data.Cost()
+		i.data.WriteAt(part, off+int64(n))
+		v.buffers.changed(i, before)
+		n, i.mtime = n+len(part), now()
+	}
+	return n, nil
 }
 
 func (h *handle) Truncate(size int64) error {

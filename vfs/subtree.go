@@ -79,13 +79,16 @@ func (f *Files) atTarget(path string, mode fs.FileMode, op func(place) error) er
 			return err
 		}
 		if p.wantDir && !mode.IsDir() {
-			return syscall.EISDIR
+			return errSlashAfterFile
 		}
 		return op(p)
 	})
 }
 
-var errIntoItself = fmt.Errorf("%w: it cannot go onto or into itself", syscall.EINVAL)
+var (
+	errSlashAfterFile = fmt.Errorf("%w: a file's path cannot end in a slash", syscall.ENOTDIR)
+	errIntoItself     = fmt.Errorf("%w: it cannot go onto or into itself", syscall.EINVAL)
+)
 
 // Copy puts a copy of from at to, by the rules of Graft. It does not follow a final symlink in from.
 func (f *Files) Copy(from, to string) error {

@@ -3,7 +3,6 @@ package vfs
 import (
 	"errors"
 	"fmt"
-	"path"
 	"syscall"
 
 	"github.com/cairn/cairn/vfs/internal/tree"
@@ -41,7 +40,7 @@ func (v *volume) Graft(dir Handle, name string, t Tree) error {
 		}
 		// The first pass finds what is in the way, and loads all that the second will need.
 		var steps []func()
-		if err := v.planGraft(d, name, e, "", &steps); err != nil {
+		if err := v.planGraft(d, name, e, true, &steps); err != nil {
 			return err
 		}
 		for _, step := range steps {
@@ -51,8 +50,8 @@ func (v *volume) Graft(dir Handle, name string, t Tree) error {
 	})
 }
 
-// planGraft adds the steps that put e at name in dir. At is that place, for errors.
-func (v *volume) planGraft(dir *node, name string, e tree.Entry, at string, steps *[]func()) error {
+// planGraft adds the steps that put e at name in dir.
+func (v *volume) planGraft(dir *node, name string, e tree.Entry, top bool, steps *[]func()) error {
 	old, err := v.loadIfAny(dir, name)
 	switch {
 	case err != nil:
@@ -60,7 +59,7 @@ func (v *volume) planGraft(dir *node, name string, e tree.Entry, at string, step
 	case old == nil:
 		*steps = append(*steps, func() { v.place(dir, name, &e) })
 	case old.kind.IsDir() != e.Mode.IsDir():
-		return kindConflict(at, old.kind.IsDir())
+		return kindConflict(old.path(), old.kind.IsDir())
 	case e.Mode.IsDir() && old.pages.IsZero() && len(old.kids) == 0:
 		*steps = append(*steps, func() {
 			old.pages, old.totals = e.Ref, e.Totals
@@ -69,13 +68,13 @@ func (v *volume) planGraft(dir *node, name string, e tree.Entry, at string, step
 	case e.Mode.IsDir():
 		for child, err := range tree.List(v.store, e.Ref, "") {
 			if err == nil {
-				err = v.planGraft(old, child.Name, *child, path.Join(at, child.Name), steps)
+				err = v.planGraft(old, child.Name, *child, false, steps)
 			}
 			if err != nil {
 				return err
 			}
 		}
-	case old.kind.IsRegular() && e.Mode.IsRegular() && e.Link == 0 && (at == "" || old.nlink == 1):
+	case old.kind.IsRegular() && e.Mode.IsRegular() && e.Link == 0 && (top || old.nlink == 1):
 		// Below the top, two names of one old file may be given different bytes, so there they part.
 		*steps = append(*steps, func() {
 			old.mu.Lock()
@@ -95,12 +94,8 @@ func (v *volume) planGraft(dir *node, name string, e tree.Entry, at string, step
 }
 
 func kindConflict(at string, isDir bool) error {
-	var err error = syscall.ENOTDIR
 	if isDir {
-		err = syscall.EISDIR
+		return fmt.Errorf("%s is in the way: %w", at, syscall.EISDIR)
 	}
-	if at != "" {
-		err = fmt.Errorf("%s: %w", at, err)
-	}
-	return err
+	return fmt.Errorf("%s is in the way: %w", at, syscall.ENOTDIR)
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"errors"
+	"io"
 	"io/fs"
 	"path"
 	"strings"
@@ -56,11 +57,12 @@ func writeVerb(inv *invocation) *cobra.Command {
 	var offset size
 	var appending bool
 	var cmd *cobra.Command
+	var input io.Reader
 	cmd = inv.changes("write WS PATH", "Write standard input to a file, making its directories", func(w *host.Workspace, paths []string) error {
 		p := inv.progress("writing", unknownTotal)
 		defer p.clear()
 		p.hidden = p.hidden || inv.stdinIsTerminal
-		switch in := p.reader(inv.input()); {
+		switch in := p.reader(input); {
 		case appending:
 			return w.Append(inv.ctx, paths[0], in)
 		case cmd.Flags().Changed("offset"):
@@ -69,6 +71,16 @@ func writeVerb(inv *invocation) *cobra.Command {
 			return w.Put(inv.ctx, paths[0], in)
 		}
 	})
+	write := cmd.RunE
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		var cleanup func()
+		input, cleanup, err = inv.input()
+		defer cleanup()
+		if err != nil {
+			return err
+		}
+		return write(cmd, args)
+	}
 	cmd.Flags().Var(&offset, "offset", "write over the file from here, and keep the rest of it")
 	cmd.Flags().BoolVar(&appending, "append", false, "add to the end of the file")
 	cmd.MarkFlagsMutuallyExclusive("offset", "append")

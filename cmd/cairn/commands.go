@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"cmp"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -16,10 +17,13 @@ WS is a workspace's name. REF is WS, or WS@SNAPSHOT, where SNAPSHOT is a label, 
 
 // execute runs one command line and returns its exit status.
 func execute(inv *invocation) int {
-	inv.out = bufio.NewWriterSize(inv.stdout, 64<<10)
+	inv.out = bufio.NewWriterSize(output{inv}, 64<<10)
 	root := newRoot(inv)
 	root.SetArgs(append([]string{}, inv.args...)) // with nil, cobra would take the process's
-	err := root.ExecuteContext(inv.ctx)
+	cmd, err := root.ExecuteContextC(inv.ctx)
+	if _, ok := errors.AsType[exit](err); err != nil && !ok && cmd.Name() == "run" {
+		err = exit{statusNotStarted, err} // any other status could be the guest's
+	}
 	if err = cmp.Or(inv.close(), inv.out.Flush(), err); err != nil {
 		return inv.report(err)
 	}
@@ -69,7 +73,7 @@ func (inv *invocation) verb(use, short string, run func(args []string) error) *c
 	fixed, takesMore := strings.CutSuffix(use, " [-- ARG...]")
 	params := strings.Fields(fixed)[1:]
 	return &cobra.Command{
-		Use: use, Short: short,
+		Use: use, Short: short, DisableFlagsInUseLine: takesMore,
 		Args: func(cmd *cobra.Command, args []string) error {
 			switch n := len(args); {
 			case n < len(params) && params[n][0] != '[':

@@ -10,6 +10,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/cairn/cairn/host"
 	"github.com/cairn/cairn/store"
@@ -47,7 +48,7 @@ func (inv *invocation) hostPath(path string) string {
 	switch {
 	case path == "" || filepath.IsAbs(path):
 		return path
-	case !strings.Contains(path, ".."):
+	case !strings.Contains(path, "..") && !strings.HasSuffix(path, "/"):
 		return filepath.Join(inv.dir, path)
 	}
 	return inv.dir + string(filepath.Separator) + path
@@ -75,6 +76,9 @@ func (inv *invocation) storePath() (string, error) {
 
 // host opens the store. Unless create is set, one that does not exist is stood in for by an empty one.
 func (inv *invocation) host(create bool) (*host.Host, error) {
+	if inv.opened != nil {
+		return inv.opened, nil
+	}
 	dir, err := inv.storePath()
 	if err != nil {
 		return nil, err
@@ -83,11 +87,26 @@ func (inv *invocation) host(create bool) (*host.Host, error) {
 	case err != nil:
 		return nil, err
 	case exists || create:
-		inv.opened, err = host.Open(dir, nil)
-		return inv.opened, err
+		return inv.openWaiting(dir)
 	}
 	inv.opened, err = host.OpenMemory(nil)
 	return inv.opened, err
+}
+
+// lockWait is how long a verb waits for another to finish with the store.
+const lockWait = 3 * time.Second
+
+func (inv *invocation) openWaiting(dir string) (h *host.Host, err error) {
+	for deadline := time.Now().Add(lockWait); ; {
+		if inv.opened, err = host.Open(dir, nil); !errors.Is(err, store.ErrLocked) || time.Now().After(deadline) {
+			return inv.opened, err
+		}
+		select {
+		case <-time.After(10 * time.Millisecond):
+		case <-inv.ctx.Done():
+			return nil, context.Cause(inv.ctx)
+		}
+	}
 }
 
 func (inv *invocation) close() error {
@@ -126,17 +145,6 @@ func (inv *invocation) files(ref string) (*vfs.Files, error) {
 		return nil, err
 	}
 	return inv.opened.Files(ref)
-}
-
-// input is stdin, for reading to its end. A read that is waiting ends with the invocation.
-func (inv *invocation) input() io.Reader {
-	r, w := io.Pipe()
-	context.AfterFunc(inv.ctx, func() { w.CloseWithError(context.Cause(inv.ctx)) })
-	go func() {
-		_, err := io.CopyBuffer(w, struct{ io.Reader }{inv.stdin}, make([]byte, 256<<10))
-		w.CloseWithError(err)
-	}()
-	return r
 }
 
 // inside gives a path in a workspace its leading slash. An empty one stays, to be refused.

@@ -89,9 +89,11 @@ func TestALongWriteShowsProgressAndStopsCleanly(t *testing.T) {
 	ctx, cancel := context.WithCancelCause(t.Context())
 	reads := 0
 	slow := session{ctx, s.dir, readerFunc(func(p []byte) (int, error) {
-		if reads++; reads < 4 {
-			time.Sleep(progressDelay)
-			return copy(p, "new"), nil
+		if reads += len(p); reads <= readFirst+4*len(p) {
+			if reads > readFirst {
+				time.Sleep(progressDelay)
+			}
+			return len(p), nil
 		}
 		cancel(signalled(syscall.SIGINT))
 		<-t.Context().Done()
@@ -102,5 +104,42 @@ func TestALongWriteShowsProgressAndStopsCleanly(t *testing.T) {
 	}
 	if _, out := s.run("cat", "w", "f"); out != "old" {
 		t.Errorf("the file holds %q", out)
+	}
+}
+
+func TestAFileCanBePipedOntoItself(t *testing.T) {
+	for _, size := range []int{10, 2 * readFirst} {
+		content := strings.Repeat("x", size)
+		s := session{t.Context(), t.TempDir(), strings.NewReader(content)}
+		s.run("create", "w")
+		s.run("write", "w", "f")
+		r, w := io.Pipe()
+		go func() {
+			time.Sleep(50 * time.Millisecond) // the writer would get to the store first
+			execute(&invocation{ctx: s.ctx, args: []string{"--store=store", "cat", "w", "f"}, dir: s.dir, stdout: w, stderr: io.Discard})
+			_ = w.Close()
+		}()
+		status, said := session{s.ctx, s.dir, io.MultiReader(r, strings.NewReader("!"))}.run("write", "w", "f")
+		if _, got := s.run("cat", "w", "f"); status != 0 || got != content+"!" {
+			t.Errorf("status %d, %q; %d bytes of %d", status, said, len(got), size+1)
+		}
+	}
+}
+
+func TestASignalEndsAVerbThatNobodyIsReading(t *testing.T) {
+	s := session{t.Context(), t.TempDir(), strings.NewReader("line")}
+	s.run("create", "w")
+	s.run("write", "w", "f")
+	for _, args := range [][]string{{"cat", "w", "f"}, {"grep", "w", "line"}} {
+		ctx, cancel := context.WithCancelCause(t.Context())
+		r, w := io.Pipe()
+		go func() {
+			_, _ = r.Read(make([]byte, 1))
+			cancel(signalled(syscall.SIGINT))
+		}()
+		if status := execute(&invocation{ctx: ctx, args: append(args, "--store=store"), dir: s.dir, stdout: w, stderr: io.Discard}); status != 130 {
+			t.Errorf("%s: status %d", args[0], status)
+		}
+		_ = r.Close()
 	}
 }

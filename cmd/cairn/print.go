@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
@@ -30,6 +32,7 @@ func (inv *invocation) printJSON(row any) error {
 // say prints a message on standard error.
 func (inv *invocation) say(format string, args ...any) {
 	lines := strings.Split(strings.TrimSpace(fmt.Sprintf(format, args...)), "\n")
+	lines = slices.Compact(lines) // a store that has failed says so at each step of closing
 	for i := range lines {
 		lines[i] = escape(lines[i])
 	}
@@ -116,6 +119,9 @@ func showTime(t time.Time) string { return t.Format(time.DateTime) }
 // size is a flag that takes 4096, 512MiB or 1.5GB.
 type size int64
 
+// sizeSyntax leaves out what humanize would guess at: commas, and a fraction of a byte.
+var sizeSyntax = regexp.MustCompile(`^\d+( ?[bB]|(\.\d+)? ?[kKmMgGtT]\w*)?$`)
+
 func (s *size) Type() string { return "SIZE" }
 
 func (s *size) String() string {
@@ -127,7 +133,7 @@ func (s *size) String() string {
 
 func (s *size) Set(text string) error {
 	n, err := humanize.ParseBigBytes(text)
-	if err != nil || !n.IsInt64() {
+	if err != nil || !n.IsInt64() || !sizeSyntax.MatchString(text) {
 		return errors.New("not a size, such as 4096 or 512MiB")
 	}
 	*s = size(n.Int64())

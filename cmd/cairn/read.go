@@ -199,7 +199,7 @@ func catVerb(inv *invocation) *cobra.Command {
 		p := inv.progress("reading", n)
 		defer p.clear()
 		p.hidden = p.hidden || !inv.stdoutIsFile // or it would run into the output, or the next program's
-		_, err = io.CopyBuffer(struct{ io.Writer }{inv.stdout}, p.reader(io.NewSectionReader(f, int64(offset), n)), make([]byte, 256<<10))
+		_, err = io.CopyBuffer(output{inv}, p.reader(io.NewSectionReader(f, int64(offset), n)), make([]byte, 256<<10))
 		return err
 	})
 	cmd.Flags().Var(&offset, "offset", "start this many bytes in")

@@ -25,10 +25,10 @@ func runVerb(inv *invocation) *cobra.Command {
 		job.Timeout, job.Memory = cmp.Or(job.Timeout, -1), int64(memory)
 		job.Name, job.Args, job.Dir = strings.TrimSuffix(filepath.Base(args[1]), ".wasm"), args[2:], inside(job.Dir)
 		w, err := inv.workspace(args[0])
-		if err == nil {
-			job.Module, err = readModule(inv.hostPath(args[1]))
+		if err != nil {
+			return err
 		}
-		if err == nil {
+		if job.Module, err = readModule(inv.hostPath(args[1])); err == nil {
 			err = w.Run(inv.ctx, job)
 		}
 		return jobExit(args[1], err)

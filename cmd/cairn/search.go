@@ -120,6 +120,10 @@ func (g *grepper) print(line search.Line) error {
 		line.Count = 0
 	}
 	if line.Cut && !g.json {
+		if line.Binary {
+			g.say("%s: the rest is binary, and was not searched", g.quote(line.Path))
+			return nil
+		}
 		g.say("%s:%d: only the first %s of this line are shown", g.quote(line.Path), line.Number, showSize(search.MaxLine))
 	}
 	if !g.json && g.query.Before+g.query.After > 0 && line.Number > 0 && g.last.Number > 0 &&
@@ -130,6 +134,11 @@ func (g *grepper) print(line search.Line) error {
 	}
 	if !g.onlyMatching || line.Number == 0 || line.Context || g.query.Invert {
 		return g.printLine(line)
+	}
+	if line.Cut && g.json { // there may be matches past these
+		if err := g.printLine(search.Line{Path: line.Path, Number: line.Number, Cut: true}); err != nil {
+			return err
+		}
 	}
 	for _, span := range line.Spans {
 		text := line.Text[span[0]:span[1]]

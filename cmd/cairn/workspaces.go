@@ -124,8 +124,8 @@ func importVerb(inv *invocation) *cobra.Command {
 func exportVerb(inv *invocation) *cobra.Command {
 	path := "/"
 	cmd := inv.verb("export REF DIR|ARCHIVE", "Write files to a host directory, or a .tar, .tar.gz, .tar.zst or .zip", func(args []string) error {
-		if args[1] == "" {
-			return errors.New("the destination is empty")
+		if args[1] == "" || args[1] == "-" {
+			return errors.New("name a directory or an archive to export to")
 		}
 		files, err := inv.files(args[0])
 		if err != nil {

@@ -44,6 +44,7 @@ type Query struct {
 	// Spans asks for Line.Spans.
 	Spans bool
 	// Count asks for one Line for each file that has any selected, with only Path and Count.
+	// A file whose search ends at a NUL byte has no true count, and is left out.
 	Count bool
 }
 
@@ -56,8 +57,8 @@ type Line struct {
 	Context bool     // it is near a selected line, and is not one
 	Cut     bool     // Text is the first MaxLine bytes
 	Count   int64
-	// Binary stands in for the lines of a file that has a match and a NUL byte. Only a file that
-	// Query.Path names is reported so.
+	// Binary stands in for the lines after a NUL byte. In the file that Query.Path names, it says that
+	// one of them matches. With Cut, it says that a file's search ended there, after some had matched.
 	Binary bool
 }
 

@@ -62,7 +62,9 @@ func TestGrepAgreesWithRipgrepOnTheGoTree(t *testing.T) {
 				want = append(want, strings.TrimSuffix(line[1:], "\n"))
 			}
 		}
-		got := grep(files, c.q)
+		got := slices.DeleteFunc(grep(files, c.q), func(line string) bool {
+			return !strings.Contains(line, ":") && strings.HasSuffix(line, " binary") && c.q.Before == 0
+		})
 		if !slices.IsSortedFunc(got, byPath) && c.q.Before == 0 {
 			t.Errorf("%+v: not in path order", c.q)
 		}

@@ -65,8 +65,12 @@ func (s *scan) run() error {
 	if lr.err != nil && !errors.Is(lr.err, io.EOF) {
 		return lr.err
 	}
-	if s.Count && s.selected > 0 {
+	switch stopped := lr.binary && !s.named && !s.done; {
+	case s.selected == 0:
+	case s.Count && !stopped:
 		s.emit(Line{Path: s.path, Count: s.selected})
+	case !s.Count && stopped:
+		s.emit(Line{Path: s.path, Binary: true, Cut: true})
 	}
 	return nil
 }

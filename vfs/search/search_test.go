@@ -249,11 +249,12 @@ func TestGrep(t *testing.T) {
 		want []string
 	}{
 		{search.Query{Pattern: "needle", Globs: []string{"!git", "!long"}}, []string{
-			"/a.go:1:needle", "/a/x.go:1:needle", "/a/y.txt:2:needle\r", "/bin/late:1:needle", "/latin1:1:caf\xe9 needle",
+			"/a.go:1:needle", "/a/x.go:1:needle", "/a/y.txt:2:needle\r", "/bin/late:1:needle", "/bin/late binary", "/latin1:1:caf\xe9 needle",
 		}},
 		{search.Query{Pattern: "^needle$", Path: "link", CRLF: true, Count: true}, []string{"/a/x.go:1", "/a/y.txt:1"}},
 		{search.Query{Pattern: "needle", Globs: []string{"*.go", "!/a.go"}}, []string{"/a/x.go:1:needle"}},
 		{search.Query{Pattern: "needle", Path: "bin/early"}, []string{"/bin/early binary"}},
+		{search.Query{Pattern: "needle", Path: "bin", Count: true}, nil},
 		{search.Query{Pattern: "absent", Path: "bin/early"}, nil},
 		{search.Query{Pattern: "needle", Path: "git", GitIgnore: true}, []string{"/git/sub/f:1:needle"}},
 		{search.Query{Pattern: "needle", Path: "git/sub", GitIgnore: true}, []string{"/git/sub/f:1:needle"}},

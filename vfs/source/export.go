@@ -8,7 +8,10 @@ import (
 	"io"
 	"io/fs"
 	"iter"
+	"os"
 	"path"
+	"path/filepath"
+	"strings"
 	"sync"
 	"time"
 
@@ -33,15 +36,43 @@ func Export(ctx context.Context, t vfs.Tree, dest string, opts *Options) error {
 		return err
 	}
 	ex := &exporter{transfer: tr, top: &top}
-	if format := archiveFormat(dest); format != nil {
+	switch format := archiveFormat(dest); {
+	case s != nil && isInside(dest, s.Dir()):
+		err = errOwnStore
+	case format != nil:
 		err = ex.toArchive(dest, format)
-	} else {
+	default:
 		err = ex.toDir(dest)
 	}
 	if err != nil {
 		return &fs.PathError{Op: "export to", Path: dest, Err: bare(err)}
 	}
 	return nil
+}
+
+// hostParent cuts the last name off a host path. It does not clean it: "link/.." is the system's to resolve.
+func hostParent(name string) string {
+	dir, _ := filepath.Split(strings.TrimRight(name, "/"+string(filepath.Separator)))
+	return cmp.Or(dir, ".")
+}
+
+// isInside reports whether a host path, which need not exist, is at or below dir.
+func isInside(name, dir string) bool {
+	top, err := os.Stat(dir)
+	if err != nil {
+		return false
+	}
+	info, err := os.Stat(name)
+	for ; (err != nil || !info.IsDir()) && name != hostParent(name); info, err = os.Stat(name) {
+		name = hostParent(name)
+	}
+	for below := fs.FileInfo(nil); err == nil && !os.SameFile(info, below); info, err = os.Stat(name) {
+		if os.SameFile(info, top) {
+			return true
+		}
+		below, name = info, name+"/.."
+	}
+	return false
 }
 
 type exporter struct {

@@ -12,7 +12,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/klauspost/compress/flate"
 	"github.com/klauspost/compress/gzip"
@@ -44,9 +46,16 @@ func archiveFormat(name string) format {
 			}
 			return cmp.Or(ex.writeTar(z), z.Close())
 		}
+	case slices.Contains(otherFormats, filepath.Ext(name)):
+		return func(*exporter, io.Writer) error {
+			return errors.New("an archive can be .tar, .tar.gz, .tar.zst or .zip; for a directory of this name, end it with a slash")
+		}
 	}
 	return nil
 }
+
+// otherFormats are endings that ask for an archive that cannot be written, and not for a directory.
+var otherFormats = []string{".gz", ".zst", ".xz", ".bz2", ".lz4", ".txz", ".tbz2", ".tzst", ".7z", ".rar"}
 
 // toArchive writes under another name first, so that dest is never a part of an archive.
 func (ex *exporter) toArchive(dest string, write format) error {
@@ -59,7 +68,7 @@ func (ex *exporter) toArchive(dest string, write format) error {
 	if err := free(); err != nil {
 		return err
 	}
-	draft := filepath.Join(filepath.Dir(dest), ".cairn-export-"+rand.Text())
+	draft := hostParent(dest) + "/.cairn-export-" + rand.Text()
 	f, err := os.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
 		return err
@@ -113,6 +122,12 @@ func (ex *exporter) writeTar(w io.Writer) error {
 	return cmp.Or(ex.walk("", ex.top, add, nil), archive.Close())
 }
 
+// The times that both of a zip entry's fields can hold, in any zone: 1980 to 2106.
+const (
+	zipFirstTime = 315_532_800 + 24*60*60
+	zipLastTime  = 1<<32 - 1
+)
+
 func (ex *exporter) writeZip(w io.Writer) error {
 	archive := zip.NewWriter(w)
 	deflate, err := flate.NewWriter(nil, flate.DefaultCompression)
@@ -127,7 +142,7 @@ func (ex *exporter) writeZip(w io.Writer) error {
 		if strings.Contains(e.Name, `\`) {
 			return errors.New("in a zip archive a backslash would be taken for a separator; export a tar archive")
 		}
-		h := &zip.FileHeader{Name: name, Modified: e.Mtime}
+		h := &zip.FileHeader{Name: name, Modified: time.Unix(min(max(e.Mtime.Unix(), zipFirstTime), zipLastTime), 0)}
 		if h.SetMode(e.Mode); e.Mode.IsDir() {
 			h.Name += "/"
 		} else if e.Mode.IsRegular() {

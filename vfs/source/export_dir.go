@@ -85,11 +85,10 @@ func (ex *exporter) toDir(dest string) (err error) {
 
 // makeDirs is os.MkdirAll, and returns the directories that it made, outermost first.
 func makeDirs(dir string) (made []string, err error) {
-	dir = filepath.Clean(dir)
-	if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) || dir == filepath.Dir(dir) {
+	if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) || dir == hostParent(dir) {
 		return nil, err
 	}
-	if made, err = makeDirs(filepath.Dir(dir)); err != nil {
+	if made, err = makeDirs(hostParent(dir)); err != nil {
 		return made, err
 	}
 	if err := os.Mkdir(dir, 0o777); err != nil {

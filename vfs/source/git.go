@@ -2,9 +2,6 @@ package source
 
 import (
 	"bytes"
-	"encoding/binary"
-	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -14,8 +11,6 @@ import (
 
 	"github.com/cairn/cairn/vfs/internal/pattern"
 )
-
-const maxGitIndex = 1 << 30
 
 // gitDir is git's view of a host directory. It reads git's files itself, since running git in a
 // repository can run that repository's commands. A nil *gitDir leaves nothing out.
@@ -79,10 +74,9 @@ func (g *gitDir) load() (*gitDir, error) {
 		if bytes.Contains(readSmall(filepath.Join(common, "config"), 1<<20), []byte("objectformat = sha256")) {
 			hashSize = 32
 		}
-		index := filepath.Join(own, "index")
 		var err error
-		if g.tracked, err = parseIndex(readSmall(index, maxGitIndex), hashSize); err != nil {
-			return nil, fmt.Errorf("%s: %w", index, err)
+		if g.tracked, err = readTracked(own, hashSize); err != nil {
+			return nil, err
 		}
 	}
 	g.rules = g.rules.With(g.prefix, readSmall(filepath.Join(g.hostPath, ".gitignore"), pattern.MaxIgnoreSize))
@@ -126,43 +120,4 @@ func (g *gitDir) leavesOut(name string, isDir bool) bool {
 	inside := g.prefix + name + "/"
 	i, _ := slices.BinarySearch(g.tracked, inside)
 	return i == len(g.tracked) || !strings.HasPrefix(g.tracked[i], inside)
-}
-
-var errGitIndex = errors.New("not a git index of version 2, 3 or 4")
-
-// parseIndex returns the paths in a git index, which keeps them sorted. See gitformat-index(5).
-func parseIndex(data []byte, hashSize int) (paths []string, err error) {
-	if len(data) == 0 {
-		return nil, nil
-	}
-	if len(data) < 12 || string(data[:7]) != "DIRC\x00\x00\x00" || data[7] < 2 || data[7] > 4 {
-		return nil, errGitIndex
-	}
-	version, count := data[7], binary.BigEndian.Uint32(data[8:])
-	data = data[12:]
-	previous := ""
-	for range count {
-		at := 40 + hashSize + 2 // ten stat fields, the object's id, flags
-		if at < len(data) && data[at-2]&0x40 != 0 {
-			at += 2 // extended flags
-		}
-		strip := len(previous)
-		if version == 4 { // a path is the previous one, less some bytes, and a suffix
-			strip = -1
-			for more := true; more && at < len(data) && strip <= len(previous); at++ {
-				strip, more = (strip+1)<<7|int(data[at]&0x7f), data[at]&0x80 != 0
-			}
-		}
-		n := bytes.IndexByte(data[min(at, len(data)):], 0)
-		if n < 0 || strip > len(previous) {
-			return nil, errGitIndex
-		}
-		previous = previous[:len(previous)-strip] + string(data[at:at+n])
-		paths = append(paths, previous)
-		if at += n + 1; version < 4 {
-			at = (at + 7) &^ 7
-		}
-		data = data[min(at, len(data)):]
-	}
-	return paths, nil
 }

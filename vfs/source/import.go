@@ -12,6 +12,7 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"syscall"
 
 	"github.com/cairn/cairn/store"
 	"github.com/cairn/cairn/vfs"
@@ -83,7 +84,7 @@ func (im *importer) top(hostPath string) (e tree.Entry, err error) {
 		}
 	}
 
-	im.work = make(chan func(), 64)
+	im.work = make(chan func(), 32) // each may hold a directory open
 	var workers, done sync.WaitGroup
 	for range runtime.GOMAXPROCS(0) + 2 { // some are waiting for the disk
 		workers.Go(func() {
@@ -140,7 +141,7 @@ func (im *importer) walk(d *hostDir, parent *sync.WaitGroup) {
 		for i := 0; i < len(batch) && im.ctx.Err() == nil; i++ {
 			changes[i].Name, changes[i].Remove = batch[i], true
 			if err := im.child(d, &changes[i], &children); err != nil {
-				im.skip(path.Join(d.path, batch[i]), err)
+				im.unreadable(path.Join(d.path, batch[i]), err)
 			}
 		}
 	}
@@ -148,6 +149,15 @@ func (im *importer) walk(d *hostDir, parent *sync.WaitGroup) {
 		settle()
 		_ = d.root.Close() // it was only read
 	})
+}
+
+// unreadable skips a path, unless the fault is this process's: then any path could be next.
+func (im *importer) unreadable(at string, err error) {
+	if errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE) || errors.Is(err, syscall.ENOMEM) {
+		im.fail(entryError(at, err))
+	} else {
+		im.skip(at, err)
+	}
 }
 
 // child imports one name. It leaves c.Remove set if the name is passed over, and returns why if the
@@ -231,7 +241,7 @@ func (im *importer) childFile(d *hostDir, c *tree.Change, at string) {
 		}
 	}
 	if c.Remove = unreadable != nil; c.Remove {
-		im.skip(at, unreadable)
+		im.unreadable(at, unreadable)
 	}
 }
 

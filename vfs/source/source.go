@@ -40,6 +40,8 @@ type transfer struct {
 	opts    Options
 	exclude pattern.List
 
+	scratchWarning sync.Once
+
 	mu           sync.Mutex
 	files, bytes int64
 }
@@ -90,7 +92,7 @@ func (t *transfer) leftOut(path string, isDir bool) bool {
 		return true
 	}
 	if path == vfs.ScratchDir[1:] {
-		t.skip(path, errScratchName)
+		t.scratchWarning.Do(func() { t.skip(path, errScratchName) })
 		return true
 	}
 	return false

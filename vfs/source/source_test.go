@@ -231,8 +231,8 @@ func TestGitIgnoreAgreesWithGit(t *testing.T) {
 	git("", "add", "-N", "x")
 	check(os.MkdirAll(dir+"/.git/info", 0o755))
 	check(os.WriteFile(dir+"/.git/info/exclude", []byte("excluded\n"), 0o644))
-	for _, c := range [][2]string{{"3", ""}, {"4", ""}, {"4", "sub"}} {
-		git("", "update-index", "--index-version", c[0])
+	for _, c := range [][2]string{{"--index-version=3", ""}, {"--index-version=4", ""}, {"--index-version=4", "sub"}, {"--split-index", ""}} {
+		git("", "update-index", c[0])
 		tree := must(source.Import(t.Context(), s, filepath.Join(dir, c[1]), &source.Options{GitIgnore: true, Exclude: []string{".git"}}))
 		wantSame(t, paths(tree), slices.Sorted(strings.FieldsSeq(git(c[1], "ls-files", "--cached", "--others", "--exclude-standard"))))
 	}
@@ -365,5 +365,38 @@ func TestCancelling(t *testing.T) {
 		if cancel(); !errors.Is(err, context.Canceled) || len(must(os.ReadDir(dest))) > 0 {
 			t.Errorf("%s: got %v, and left %v", name, err, must(os.ReadDir(dest)))
 		}
+	}
+}
+
+func TestRunningOutOfDescriptorsFailsAnImport(t *testing.T) {
+	s, dir := newStore(t), makeDir(t, strings.Repeat("d/", 200)+"f", "")
+	var limit syscall.Rlimit
+	check(syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit))
+	check(syscall.Setrlimit(syscall.RLIMIT_NOFILE, &syscall.Rlimit{Cur: 100, Max: limit.Max}))
+	_, err := source.Import(t.Context(), s, dir, nil)
+	if check(syscall.Setrlimit(syscall.RLIMIT_NOFILE, &limit)); !errors.Is(err, syscall.EMFILE) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestOddArchives(t *testing.T) {
+	s := newStore(t)
+	tree := must(unpack(t, s, tarOf(
+		tar.Header{Name: "incremental/", Typeflag: 'D', Mode: 0o700, Size: 3, Format: tar.FormatGNU},
+		tar.Header{Name: "old", ModTime: time.Unix(-1e8, 0), Format: tar.FormatPAX})))
+	archive := t.TempDir() + "/a.zip"
+	check(source.Export(t.Context(), tree, archive, nil))
+	files := must(source.Unpack(t.Context(), s, archive, nil)).Files()
+	if dir, old := must(files.Stat("incremental")), must(files.Stat("old")); dir.Mode != fs.ModeDir|0o700 || old.ModTime.Year() != 1980 {
+		t.Errorf("%+v, %+v", dir, old)
+	}
+}
+
+func TestExportLeavesDotDotToTheSystem(t *testing.T) {
+	dir := makeDir(t, "real/sub/f", "")
+	check(os.Symlink("real/sub", dir+"/link"))
+	check(source.Export(t.Context(), must(source.Import(t.Context(), newStore(t), dir+"/link", nil)), dir+"/link/../new/out", nil))
+	if _, err := os.Stat(dir + "/real/new/out/f"); err != nil {
+		t.Error(err)
 	}
 }

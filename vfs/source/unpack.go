@@ -12,6 +12,7 @@ import (
 	"io/fs"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
@@ -23,6 +24,7 @@ import (
 
 const (
 	tarBlock      = 512
+	gnuDumpDir    = 'D' // a directory in an incremental archive
 	maxZstdWindow = 128 << 20
 )
 
@@ -41,7 +43,9 @@ func Unpack(ctx context.Context, s *store.Store, archive string, opts *Options) 
 	}
 	a := newAssembler(t)
 	top, err := a.finish(unpack(a, archive))
-	if errors.Is(err, io.ErrUnexpectedEOF) {
+	if ctx.Err() != nil {
+		err = context.Cause(ctx)
+	} else if errors.Is(err, io.ErrUnexpectedEOF) {
 		err = errCutShort
 	}
 	if err != nil {
@@ -59,6 +63,7 @@ func unpack(a *assembler, archive string) error {
 		return err
 	}
 	defer f.Close()
+	defer context.AfterFunc(a.ctx, func() { _ = f.Close() })() // ends a read that waits on a pipe
 	r := bufio.NewReaderSize(f, 256<<10)
 	switch magic, _ := r.Peek(4); {
 	case string(magic) == "PK\x03\x04" || string(magic) == "PK\x05\x06":
@@ -114,6 +119,8 @@ func untar(a *assembler, r io.Reader) error {
 		case tar.TypeXGlobalHeader:
 		case tar.TypeLink:
 			err = a.link(h.Name, h.Linkname)
+		case gnuDumpDir:
+			err = a.add(h.Name, mode|fs.ModeDir, h.ModTime, nil)
 		case tar.TypeSymlink:
 			err = a.add(h.Name, mode, h.ModTime, strings.NewReader(h.Linkname))
 		case tar.TypeReg, tar.TypeCont, tar.TypeGNUSparse, tar.TypeDir, tar.TypeChar, tar.TypeBlock, tar.TypeFifo:
@@ -153,6 +160,9 @@ func unzip(a *assembler, f *os.File) error {
 	if err != nil {
 		return err
 	}
+	if !info.Mode().IsRegular() {
+		return errors.New("a zip archive is read from its end, so it must be a file and not a pipe")
+	}
 	archive, err := zip.NewReader(f, info.Size())
 	if errors.Is(err, zip.ErrFormat) {
 		return fmt.Errorf("%w or damaged: its index is missing", errCutShort)
@@ -175,11 +185,20 @@ func unzip(a *assembler, f *os.File) error {
 		if err != nil {
 			return fmt.Errorf("entry %q: %w", file.Name, err)
 		}
-		if err := errors.Join(a.add(name, mode, file.Modified, r), r.Close()); err != nil {
+		if err := errors.Join(a.add(name, mode, zipTime(file), r), r.Close()); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// zipTime takes a time that has no zone as local, as unzip does. Package zip calls it UTC.
+func zipTime(file *zip.File) time.Time {
+	t := file.Modified
+	if t.Location() != time.UTC {
+		return t
+	}
+	return time.Date(t.Year(), t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second(), 0, time.Local)
 }
 
 // The systems whose zip entries carry modes.

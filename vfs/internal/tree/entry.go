@@ -133,7 +133,7 @@ func CheckName(name string) error {
 func NewSymlink(target string) (Entry, error) {
 	switch {
 	case target == "":
-		return Entry{}, syscall.ENOENT
+		return Entry{}, fmt.Errorf("a symlink's target is empty: %w", syscall.ENOENT)
 	case len(target) > MaxTarget:
 		return Entry{}, ErrLongTarget
 	case strings.IndexByte(target, 0) >= 0:
