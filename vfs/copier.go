@@ -6,6 +6,8 @@ import (
 	"os"
 	"path"
 	"syscall"
+
+	"github.com/cairn/cairn/vfs/internal/tree"
 )
 
 // copier is the file-by-file way to copy, which works between any two filesystems.
@@ -28,7 +30,7 @@ func (c *copier) copy(src, dst place) error {
 	case !exists && !errors.Is(err, syscall.ENOENT):
 		return err
 	case exists && old.IsDir() != info.IsDir():
-		return kindConflict(dst.name, old.IsDir())
+		return tree.InTheWay(path.Join(dst.dir.Path(), dst.name), old.IsDir())
 	case exists && c.from == c.to && old.Inode == info.Inode:
 		return nil
 	case exists && (linked || isSymlink(old.Mode|info.Mode)):

@@ -209,6 +209,7 @@ func (h *handle) modify(fn func() error) (err error) {
 	if h.v.readOnly {
 		return syscall.EROFS
 	}
+	h.n.opens.Add(1) // so that a Close meanwhile cannot let the node be dropped
 	h.n.mu.Lock()
 	switch {
 	case h.closed.Load():
@@ -223,6 +224,8 @@ func (h *handle) modify(fn func() error) (err error) {
 	h.v.mu.RLock()
 	defer h.v.mu.RUnlock()
 	h.n.mark()
+	h.n.opens.Add(-1)
+	h.v.release(h.n.inode)
 	return cmp.Or(err, h.v.ended)
 }
 

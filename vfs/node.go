@@ -19,6 +19,7 @@ type node struct {
 	parent *node // nil for a root, and once the name is gone
 	name   string
 	root   bool
+	index  int // in the inode's names
 
 	pages  store.Digest     // a directory as it was last sealed
 	totals tree.Totals      // of pages
@@ -38,6 +39,7 @@ type inode struct {
 	nlink    int
 	names    []*node     // those of its names that have nodes
 	linked   bool        // it is in the volume's links
+	shared   *tree.Entry // what each of several names is sealed as, so that a write cannot come between two
 	relinked atomic.Bool // it is linked, and has changed since the entries of its names were written
 
 	mu           sync.RWMutex // taken after the volume's lock, never before
@@ -48,6 +50,11 @@ type inode struct {
 }
 
 func (n *node) gone() bool { return n.parent == nil && !n.root }
+
+// stored returns a directory's pages as an entry to edit.
+func (n *node) stored() tree.Entry {
+	return tree.Entry{Content: tree.Content{Ref: n.pages}, Totals: n.totals}
+}
 
 func (n *node) depth() (depth int64) {
 	for ; n.parent != nil; n = n.parent {

@@ -161,14 +161,17 @@ func (v *volume) newNode(e *tree.Entry, ino uint64) *node {
 }
 
 func (v *volume) addName(i *inode, name string) *node {
-	n := &node{inode: i, name: name}
+	n := &node{inode: i, name: name, index: len(i.names)}
 	i.names = append(i.names, n)
 	v.grown++
 	return n
 }
 
 func (n *node) dropName() {
-	n.names = slices.DeleteFunc(n.names, func(other *node) bool { return other == n })
+	last := len(n.names) - 1
+	n.names[last].index = n.index
+	n.names[n.index], n.names[last] = n.names[last], nil
+	n.names = n.names[:last]
 }
 
 func (n *node) setKid(name string, kid *node) {
@@ -182,7 +185,11 @@ func (n *node) setKid(name string, kid *node) {
 func (n *node) attach(dir *node, name string) {
 	n.parent, n.name = dir, name
 	dir.setKid(name, n)
-	dir.added.Store(nil)
+	if names := dir.added.Load(); names != nil {
+		if i, found := slices.BinarySearch(*names, name); !found {
+			*names = slices.Insert(*names, i, name)
+		}
+	}
 	n.mark()
 	dir.touch()
 }

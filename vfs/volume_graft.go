@@ -2,8 +2,6 @@ package vfs
 
 import (
 	"errors"
-	"fmt"
-	"syscall"
 
 	"github.com/cairn/cairn/vfs/internal/tree"
 )
@@ -59,21 +57,9 @@ func (v *volume) planGraft(dir *node, name string, e tree.Entry, top bool, steps
 	case old == nil:
 		*steps = append(*steps, func() { v.place(dir, name, &e) })
 	case old.kind.IsDir() != e.Mode.IsDir():
-		return kindConflict(old.path(), old.kind.IsDir())
-	case e.Mode.IsDir() && old.pages.IsZero() && len(old.kids) == 0:
-		*steps = append(*steps, func() {
-			old.pages, old.totals = e.Ref, e.Totals
-			old.touch()
-		})
+		return tree.InTheWay(old.path(), old.kind.IsDir())
 	case e.Mode.IsDir():
-		for child, err := range tree.List(v.store, e.Ref, "") {
-			if err == nil {
-				err = v.planGraft(old, child.Name, *child, false, steps)
-			}
-			if err != nil {
-				return err
-			}
-		}
+		return v.planMerge(old, &e, steps)
 	case old.kind.IsRegular() && e.Mode.IsRegular() && e.Link == 0 && (top || old.nlink == 1):
 		// Below the top, two names of one old file may be given different bytes, so there they part.
 		*steps = append(*steps, func() {
@@ -93,9 +79,19 @@ func (v *volume) planGraft(dir *node, name string, e tree.Entry, top bool, steps
 	return nil
 }
 
-func kindConflict(at string, isDir bool) error {
-	if isDir {
-		return fmt.Errorf("%s is in the way: %w", at, syscall.EISDIR)
+// planMerge merges into a directory's pages. Only names that have nodes or hard links go through nodes.
+func (v *volume) planMerge(dir *node, e *tree.Entry, steps *[]func()) error {
+	merged, err := tree.Overlay(v.store, dir.path(), dir.stored(), e.Ref, func(child, old *tree.Entry) (bool, error) {
+		if _, live := dir.kids[child.Name]; !live && (old == nil || old.Sum().Linked == 0) {
+			return false, nil
+		}
+		return true, v.planGraft(dir, child.Name, *child, false, steps)
+	})
+	if err == nil && merged.Ref != dir.pages {
+		*steps = append(*steps, func() {
+			dir.pages, dir.totals = merged.Ref, merged.Totals
+			dir.touch()
+		})
 	}
-	return fmt.Errorf("%s is in the way: %w", at, syscall.ENOTDIR)
+	return err
 }

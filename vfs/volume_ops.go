@@ -249,10 +249,27 @@ func (v *volume) Rename(fromDir Handle, from string, toDir Handle, to string) er
 				return err
 			}
 		}
+		if n.top() != dir.top() {
+			v.renumber(n, tree.NewInode()) // a restore could bring its old number back
+		}
 		n.detach()
 		n.attach(dir, to)
 		return nil
 	})
+}
+
+// renumber changes the inode numbers of a sealed subtree that has no hard links.
+func (v *volume) renumber(n *node, ino uint64) {
+	for name, kid := range n.kids {
+		e := tree.Entry{Name: name}
+		e.SetInode(n.ino, kid.ino)
+		v.renumber(kid, e.Inode(ino))
+	}
+	if n.linked {
+		delete(v.links, n.ino)
+		v.links[ino] = n.inode
+	}
+	n.ino = ino
 }
 
 func (v *volume) admitMove(n, dir *node) error {

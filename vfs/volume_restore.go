@@ -41,7 +41,7 @@ func (v *volume) restorePath(entries []tree.Entry) error {
 			e.Ref, e.Totals = store.Digest{}, tree.Totals{}
 			n = v.place(dir, e.Name, &e)
 		case !n.kind.IsDir():
-			return kindConflict(n.path(), false)
+			return tree.InTheWay(n.path(), false)
 		}
 		dir = n
 	}
@@ -120,7 +120,9 @@ func (v *volume) become(m match) {
 	if v.links[n.ino] == n.inode {
 		delete(v.links, n.ino)
 	}
-	n.ino, n.nlink, n.linked = m.ino, max(1, int(e.Nlink)), e.Link != 0
+	n.ino, n.nlink, n.shared = m.ino, max(1, int(e.Nlink)), nil
+	// It stays linked with one name, since a handle may have it by another that is gone.
+	n.linked = n.linked || e.Link != 0
 	if n.linked {
 		v.links[n.ino] = n.inode
 	}

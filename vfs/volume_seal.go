@@ -81,7 +81,7 @@ func (v *volume) seal(n *node) (tree.Entry, error) {
 		}
 	}
 	slices.SortFunc(changes, func(a, b tree.Change) int { return strings.Compare(a.Name, b.Name) })
-	dir, err := tree.Edit(v.store, tree.Entry{Content: tree.Content{Ref: n.pages}, Totals: n.totals}, changes)
+	dir, err := tree.Edit(v.store, n.stored(), changes)
 	if err != nil {
 		return dir, err
 	}
@@ -99,6 +99,11 @@ func (v *volume) seal(n *node) (tree.Entry, error) {
 
 // entry returns n as it would be stored, taking a directory's pages as they are.
 func (v *volume) entry(n *node) (e tree.Entry, err error) {
+	if n.shared != nil {
+		e = *n.shared
+		e.Name = n.name
+		return e, nil
+	}
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	e = tree.Entry{Name: n.name, Mode: n.kind | n.perm, Mtime: n.mtime, Atime: n.atime}
@@ -146,6 +151,13 @@ func (v *volume) spreadLinks() error {
 		}
 	}
 	for _, i := range changed {
+		if i.shared = nil; i.nlink > 1 && len(i.names) > 0 {
+			e, err := v.entry(i.names[0])
+			if err != nil {
+				return err
+			}
+			i.shared = &e
+		}
 		for _, n := range i.names {
 			n.mark()
 		}

@@ -155,6 +155,8 @@ func TestForksAreIsolatedAndOutliveTheirParent(t *testing.T) {
 	}
 	check(f.all.Close())
 	wantErr(t, f.Mkdir("late", 0o755), store.ErrClosed)
+	wantErr(t, second(f.all.Create("late", vfs.Tree{}, "")), store.ErrClosed)
+	check(f.all.CheckNew("late"))
 }
 
 func TestModifiedIgnoresTimes(t *testing.T) {

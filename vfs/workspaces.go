@@ -78,6 +78,12 @@ func (ws *Workspaces) add(name string, rec workspaceRecord) (*Workspace, error) 
 	if err := CheckName(name); err != nil {
 		return nil, err
 	}
+	ws.mu.Lock()
+	closed := ws.live == nil
+	ws.mu.Unlock()
+	if closed {
+		return nil, store.ErrClosed
+	}
 	tmp := newEntry(fs.ModeDir | fs.ModeSticky | fs.ModePerm)
 	tmp.Name = tmpName
 	scratch, err := tree.Edit(ws.store, newEntry(fs.ModeDir|defaultDirPerm), []tree.Change{{Entry: tmp}})

@@ -102,6 +102,9 @@ func Grep(ctx context.Context, files *vfs.Files, q Query) iter.Seq2[Line, error]
 		for t := range inOrder {
 			for lines := range t.results {
 				for _, line := range lines {
+					if q.Spans && !q.Invert && !line.Context && len(line.Text) > maxEarlySpans {
+						line.Spans = g.matcher.spans([]byte(line.Text))
+					}
 					if !yield(line, nil) {
 						return
 					}
@@ -166,6 +169,9 @@ const (
 	taskFiles   = 16
 	taskBytes   = 512 << 10
 	resultBytes = 128 << 10 // lines are passed on in batches of about this size
+
+	// A longer line's spans are found only as it is yielded: they can take many times its own memory.
+	maxEarlySpans = 4 << 10
 )
 
 type target struct {

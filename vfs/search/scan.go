@@ -134,7 +134,7 @@ func (s *scan) line(text []byte, cut, selected bool) {
 			s.done = true
 		}
 	case selected:
-		if s.Spans && !s.Invert {
+		if s.Spans && !s.Invert && len(text) <= maxEarlySpans {
 			line.Spans = s.matcher.spans(text)
 		}
 		for _, l := range append(s.before, line) {

@@ -240,7 +240,7 @@ func TestGrep(t *testing.T) {
 	files := newFiles(t,
 		"a/x.go", "needle\n", "a.go", "\ufeffneedle", "a/y.txt", inUTF16("é\r\nneedle\r\n"), "latin1", "caf\xe9 needle\n",
 		"bin/early", "needle\n\x00", "bin/late", "needle\n"+strings.Repeat("-\n", 50_000)+"needle\n\x00needle\n",
-		"long/f", "x\n"+long+"pin\r\npin\n"+long, "words", "a a_ a éa a-a ab\n",
+		"long/f", "x\n"+long+"pin\r\npin\n"+long, "wide", long[:5000]+"pin", "words", "a a_ a éa a-a ab\n",
 		"git/.gitignore", "out/\n*.log\n", "git/out/f", "needle", "git/sub/a.log", "needle", "git/sub/f", "needle", "git/.git/f", "needle")
 	check(files.Symlink("a", "link"))
 	cut := fmt.Sprint("/long/f:2 cut at ", search.MaxLine)
@@ -263,6 +263,7 @@ func TestGrep(t *testing.T) {
 		{search.Query{Pattern: "pin", Path: "long", Invert: true, Count: true}, []string{"/long/f:2"}},
 		{search.Query{Pattern: "a", Path: "words", Word: true, Spans: true}, []string{"[[0 1] [5 6] [11 12] [13 14]]"}},
 		{search.Query{Pattern: "a|ab", Path: "words", Word: true, Spans: true}, []string{"[[0 1] [5 6] [11 12] [13 14] [15 17]]"}},
+		{search.Query{Pattern: "pin", Path: "wide", Spans: true}, []string{"[[5000 5003]]"}},
 		{search.Query{Pattern: "a.a", Path: "words", Literal: true}, nil},
 	} {
 		if got := grep(files, c.q); !slices.Equal(got, c.want) {
