@@ -66,6 +66,8 @@ linters:
   exclusions:
     rules:
       - linters: [forbidigo]
-        path: (_test\.go|^bench/|^cmd/cairn/main\.go|^wasi/internal/guests/)
+        path: (_test\.go|^bench/|^cmd/cairn/main\.go|^host/cli/process\.go|^wasi/internal/guests/|^wasi/testdata/)
+      - linters: [forbidigo] # a worker has its process to itself
+        path: ^wasi/internal/(worker/child|confine/confine_other)\.go
       - linters: [errcheck]
         source: ^\s*defer .*(Close|RemoveAll)\(

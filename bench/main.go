@@ -30,6 +30,11 @@ var benchmarks = []benchmark{
 	{"random", nil, readAtRandom},
 	{"insert", nil, insertAndImport},
 	{"history", nil, history},
+	{"guest-compute", nil, guestComputes},
+	{"guest-start", nil, guestStarts},
+	{"guest-walk", nil, guestWalks},
+	{"guest-create", nil, guestCreates},
+	{"commands", nil, commands},
 	{"memory", nil, residentMemory},
 }
 
@@ -39,6 +44,7 @@ type bench struct {
 	dir    string
 	missed int
 	big    *bigFile
+	guest  *guest
 }
 
 type failure struct{ error }
@@ -129,5 +135,5 @@ func (b *bench) atMost(work string, got, target float64, unit, detail string) {
 		verdict = "MISSED"
 		b.missed++
 	}
-	fmt.Printf("%-6s  %-32s %7.2f %-10s target %-5v %s\n", verdict, work, got, unit, target, detail)
+	fmt.Printf("%-6s  %-34s %7.2f %-10s target %-5v %s\n", verdict, work, got, unit, target, detail)
 }

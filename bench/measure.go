@@ -33,6 +33,10 @@ func (ts *times) median() time.Duration { return slices.Sorted(slices.Values(*ts
 
 func (ts *times) over(other times) float64 { return float64(ts.median()) / float64(other.median()) }
 
+func (ts *times) millisecondsOver(other times) float64 {
+	return float64(ts.median()-other.median()) / float64(time.Millisecond)
+}
+
 func (b *bench) path(name string) string { return filepath.Join(b.dir, name) }
 
 // withHost opens a store afresh, so its caches are cold.

@@ -6,9 +6,11 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"math"
 	"os"
@@ -28,6 +30,11 @@ var ErrModified = errors.New("it has changes that the directory it came from doe
 // Options tune a Host. A nil *Options gives the defaults.
 type Options struct {
 	Store store.Options
+	// Jobs.CacheDir defaults to a folder in the store, and Jobs.FindTool to the store's tools.
+	Jobs wasi.Options
+	// Door, if set, is opened with the Host and closed before it. With the Answer of package host/cli,
+	// this program answers the cairn commands that name its store.
+	Door func(*Host) (io.Closer, error)
 }
 
 // Host is an open store.
@@ -35,38 +42,60 @@ type Host struct {
 	store      *store.Store
 	workspaces *vfs.Workspaces
 	runner     *wasi.Runner
+	door       io.Closer // may be nil
 }
 
 // Open opens the store in dir, creating it if dir is missing or empty. Only one Host at a time, in any
-// process, can have it open; another gets [store.ErrLocked].
+// process, can have it open; another gets a [*store.LockedError], which names the holder.
 func Open(dir string, opts *Options) (*Host, error) {
-	s, err := store.Open(dir, opts.store())
+	o := *cmp.Or(opts, &Options{})
+	s, err := store.Open(dir, &o.Store)
 	if err != nil {
 		return nil, err
 	}
-	return &Host{s, vfs.NewWorkspaces(s), wasi.NewRunner(filepath.Join(s.Dir(), "compiled"))}, nil
+	o.Jobs.CacheDir = cmp.Or(o.Jobs.CacheDir, filepath.Join(s.Dir(), "compiled"))
+	return newHost(s, o)
 }
 
 // OpenMemory returns a Host whose store is in memory, and is gone when it is closed.
 func OpenMemory(opts *Options) (*Host, error) {
-	s, err := store.OpenMemory(opts.store())
+	o := *cmp.Or(opts, &Options{})
+	s, err := store.OpenMemory(&o.Store)
 	if err != nil {
 		return nil, err
 	}
-	return &Host{s, vfs.NewWorkspaces(s), wasi.NewRunner("")}, nil
+	return newHost(s, o)
 }
 
-func (o *Options) store() *store.Options {
-	if o == nil {
-		return nil
+func newHost(s *store.Store, o Options) (*Host, error) {
+	h := &Host{store: s, workspaces: vfs.NewWorkspaces(s)}
+	if o.Jobs.FindTool == nil {
+		o.Jobs.FindTool = h.findTool
 	}
-	return &o.Store
+	if h.runner = wasi.NewRunner(&o.Jobs); o.Door == nil {
+		return h, nil
+	}
+	door, err := o.Door(h)
+	if err != nil {
+		return nil, errors.Join(err, h.Close())
+	}
+	h.door = door
+	return h, nil
 }
 
 // Close stops the jobs in progress, commits every workspace and releases the store.
-func (h *Host) Close() error {
-	return errors.Join(h.runner.Close(), h.workspaces.Close(), h.store.Close())
+func (h *Host) Close() (err error) {
+	if h.door != nil {
+		err = h.door.Close()
+	}
+	return errors.Join(err, h.runner.Close(), h.workspaces.Close(), h.store.Close())
 }
+
+// Dir returns the absolute path of the store's folder, or "" for a store in memory.
+func (h *Host) Dir() string { return h.store.Dir() }
+
+// Err returns why the store can take no more writes, or nil if it can: see [store.Store.Err].
+func (h *Host) Err() error { return h.store.Err() }
 
 // Create durably makes a workspace from a host directory or an archive, or an empty one if from is "".
 // Opts may be nil. If it fails or is cancelled there is no workspace.

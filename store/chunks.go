@@ -33,6 +33,18 @@ func (s *Store) ReadChunks(p []byte, chunks []Chunk, skip int64) error {
 	return nil
 }
 
+// Prefetch decodes a chunk that is likely to be read soon. It waits apart from the cache, among the last few
+// MiB of such chunks, so a wrong guess evicts nothing. An error is left for the read to meet.
+func (s *Store) Prefetch(c Chunk) {
+	if c.Digest.IsZero() || c.Size < 0 || c.Size > cdc.MaxSize || s.cache.Get(c.Digest) != nil || s.early.Get(c.Digest) != nil {
+		return
+	}
+	data := make([]byte, c.Size, c.Size+decodeSlack)
+	if s.withRecord(c.Digest, func(rec record) error { return rec.chunk(data) }) == nil {
+		s.early.Add(c.Digest, chunkBytes(data), len(data))
+	}
+}
+
 // chunkReader is what is left to do of a ReadChunks.
 type chunkReader struct {
 	store  *Store
@@ -54,6 +66,10 @@ func (r *chunkReader) skipKnown() bool {
 			clear(r.p[:r.wanted()])
 		} else if data, ok := r.store.cache.Get(c.Digest).(chunkBytes); ok && int64(len(data)) == c.Size {
 			copy(r.p, data[r.skip:])
+		} else if data, ok := r.store.early.Get(c.Digest).(chunkBytes); ok && int64(len(data)) == c.Size {
+			if copy(r.p, data[r.skip:]); r.store.cache.Wants(c.Digest, len(data)) {
+				r.store.cache.Add(c.Digest, data, len(data))
+			}
 		} else {
 			return true
 		}

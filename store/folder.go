@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,7 +12,6 @@ import (
 	"strings"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
-	"github.com/gofrs/flock"
 )
 
 // formatVersion is the newest format that this code reads, and the one that it writes.
@@ -22,12 +22,13 @@ const (
 	formatDraft  = "cairn.format.tmp"
 	formatPrefix = "cairn store format "
 	lockFile     = "cairn.lock"
+	holderFile   = "cairn.holder"
 	databaseDir  = "cairn.db"
 )
 
 // unfinished is all that a folder may hold and still become a store: what an interrupted creation
 // leaves, and what a filesystem puts in a folder by itself.
-var unfinished = []string{formatDraft, lockFile, databaseDir, "lost+found", ".DS_Store"}
+var unfinished = []string{formatDraft, lockFile, holderFile, databaseDir, "lost+found", ".DS_Store"}
 
 // Exists reports whether dir holds a store. It is false for a folder that [Open] would make one in,
 // and an error for a folder that Open would refuse.
@@ -94,16 +95,13 @@ func openFolder(dir string, opts *Options) (s *Store, err error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
-	// Pebble's own lock is per process, and is lost when the process closes any descriptor of it.
-	lock := flock.New(filepath.Join(dir, lockFile))
-	if ok, err := lock.TryLock(); err != nil {
+	anchor, err := dropAnchor(dir, cmp.Or(opts, &Options{}).Holder)
+	if err != nil {
 		return nil, err
-	} else if !ok {
-		return nil, ErrLocked
 	}
 	defer func() {
 		if err != nil {
-			err = errors.Join(err, lock.Close())
+			err = errors.Join(err, anchor.release())
 		}
 	}()
 	exists, err := inspect(dir)
@@ -116,7 +114,7 @@ func openFolder(dir string, opts *Options) (s *Store, err error) {
 			return nil, err
 		}
 	}
-	if s, err = open(vfs.Default, database, !exists, opts); err != nil {
+	if s, err = open(anchor, database, !exists, opts); err != nil {
 		return nil, err
 	}
 	if !exists {
@@ -124,7 +122,7 @@ func openFolder(dir string, opts *Options) (s *Store, err error) {
 			return nil, errors.Join(err, s.Close())
 		}
 	}
-	s.dir, s.lock = dir, lock
+	s.dir, s.anchor = dir, anchor
 	return s, nil
 }
 

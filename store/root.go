@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -41,6 +42,9 @@ func (s *Store) Roots(prefix string) (names []string, err error) {
 // creates the root and a zero to removes it. When MoveRoot returns nil, the move and every object put
 // before it are durable. Concurrent moves share an fsync.
 func (s *Store) MoveRoot(name string, from, to Digest) error {
+	if err := s.anchor.check(); err != nil {
+		return err
+	}
 	err := s.queue.flush(func() ([]db.Pair, error) {
 		if now, err := s.Root(name); err != nil {
 			return nil, err
@@ -60,5 +64,5 @@ func (s *Store) MoveRoot(name string, from, to Digest) error {
 	if err != nil {
 		return err
 	}
-	return s.db.Sync()
+	return cmp.Or(s.db.Sync(), s.anchor.check()) // a log that has been unlinked still syncs
 }

@@ -11,7 +11,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"sync"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
@@ -25,6 +24,7 @@ var (
 	ErrNotStore    = errors.New("not a cairn store")
 	ErrNewerFormat = errors.New("written by a newer version of cairn")
 	ErrLocked      = errors.New("in use by another program")
+	ErrMoved       = errors.New("the store's folder was moved or deleted while it was open")
 	ErrConflict    = errors.New("the root has moved")
 	ErrNotFound    = db.ErrNotFound
 	ErrClosed      = db.ErrClosed
@@ -33,6 +33,7 @@ var (
 
 const (
 	defaultCacheSize = 64 << 20
+	earlySize        = 4 << 20
 	blockCacheSize   = 24 << 20 // Pebble's own: the index, and its memtables
 )
 
@@ -42,16 +43,19 @@ type Options struct {
 	CacheSize int64
 	// Codec compresses new objects. Objects written with any codec can be read.
 	Codec Codec
+	// Holder is what a [LockedError] calls this program. The default is the name of its executable.
+	Holder string
 }
 
 // Store is an open store.
 type Store struct {
-	db    *db.DB
-	dir   string
-	lock  io.Closer // nil in memory
-	codec Codec
-	cache *cache.Cache
-	queue queue
+	db     *db.DB
+	dir    string
+	anchor *anchor // nil in memory
+	codec  Codec
+	cache  *cache.Cache
+	early  *cache.Cache // see Prefetch
+	queue  queue
 
 	closeOnce sync.Once
 }
@@ -82,7 +86,7 @@ func open(fs vfs.FS, dir string, create bool, opts *Options) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{db: d, codec: opts.Codec, cache: cache.New(cmp.Or(opts.CacheSize, defaultCacheSize))}
+	s := &Store{db: d, codec: opts.Codec, cache: cache.New(cmp.Or(opts.CacheSize, defaultCacheSize)), early: cache.New(earlySize)}
 	if err := s.queue.init(d); err != nil {
 		return nil, errors.Join(err, d.Close())
 	}
@@ -92,13 +96,17 @@ func open(fs vfs.FS, dir string, create bool, opts *Options) (*Store, error) {
 // Dir returns the absolute path of the store's folder, or "" for a store in memory.
 func (s *Store) Dir() string { return s.dir }
 
+// Err returns why the store can take no more writes until it is opened again, or nil if it can:
+// [ErrMoved], or a failure of its disk.
+func (s *Store) Err() error { return cmp.Or(s.anchor.check(), s.db.Err()) }
+
 // Close releases the store. Objects put since a root last moved may be lost.
 func (s *Store) Close() (err error) {
 	s.closeOnce.Do(func() {
 		s.queue.close()
 		// After a failure Pebble may still be running, so the folder stays locked.
-		if err = s.db.Close(); err == nil && s.lock != nil {
-			err = s.lock.Close()
+		if err = s.db.Close(); err == nil {
+			err = s.anchor.release()
 		}
 	})
 	return err

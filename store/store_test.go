@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -195,6 +196,32 @@ func TestFoldersThatAreRefused(t *testing.T) {
 		if entries := must(os.ReadDir(dir)); len(entries) != 1 {
 			t.Errorf("%q: the folder now holds %v", c.content, entries)
 		}
+	}
+}
+
+func TestAStoreThatIsReplacedLeavesItsSuccessorAlone(t *testing.T) {
+	parent, alias := t.TempDir(), filepath.Join(t.TempDir(), "alias") // Pebble allows a process each path once
+	check(os.Symlink(parent, alias))
+	dir := filepath.Join(parent, "store")
+	old := must(Open(filepath.Join(alias, "store"), nil))
+	check(errors.Join(old.Err(), os.RemoveAll(dir)))
+	s := must(Open(dir, nil))
+	defer s.Close()
+	before := must(os.ReadDir(filepath.Join(dir, databaseDir)))
+
+	small := old.MoveRoot("small", Digest{}, must(old.Put(Object{})))
+	large := make([]byte, 8<<20) // goes in as a table
+	must(rand.NewChaCha8([32]byte{}).Read(large))
+	d, err := old.Put(Object{Kind: 1, Data: large})
+	for _, err := range []error{small, cmp.Or(err, old.MoveRoot("large", Digest{}, d)), old.Err()} {
+		if !errors.Is(err, ErrMoved) {
+			t.Errorf("got %v", err)
+		}
+	}
+	_ = old.Close()
+	_, err = Open(dir, nil)
+	if after := must(os.ReadDir(filepath.Join(dir, databaseDir))); len(after) != len(before) || !strings.Contains(err.Error(), "(pid ") {
+		t.Errorf("the new store had %v and has %v; %v", before, after, err)
 	}
 }
 

@@ -232,3 +232,29 @@ func TestConcurrentUse(t *testing.T) {
 		t.Errorf("%d lines; %+v", len(lines), must(f.Stat("current")))
 	}
 }
+
+func TestReadingAheadFollowsAWalk(t *testing.T) {
+	f := newFixture(t)
+	content := func(i int) []byte { return fmt.Append(noise(1000*i), i) }
+	for i := range 60 {
+		check(f.WriteFile(fmt.Sprintf("%02d", i), content(i), 0o644))
+	}
+	f.reopen()
+	ahead := f.Unwrap().Root().(interface{ ReadAhead() bool })
+	steps := func(order ...int) (n int) {
+		for _, i := range order {
+			if !bytes.Equal(must(f.ReadFile(fmt.Sprintf("%02d", i))), content(i)) {
+				t.Errorf("file %d differs", i)
+			}
+			for ; ahead.ReadAhead(); n++ {
+				if n > 1000 {
+					t.Fatal("it does not stop")
+				}
+			}
+		}
+		return n
+	}
+	if scattered, inOrder := steps(50, 3, 40, 20), steps(21, 22, 23, 24, 25, 30, 59); scattered != 0 || inOrder < 8 {
+		t.Errorf("%d steps for scattered reads, and %d for those in order", scattered, inOrder)
+	}
+}

@@ -74,8 +74,15 @@ func (h *handle) ReadDir(after string, n int) ([]Info, error) {
 	case h.v.ended != nil:
 		return nil, h.v.ended
 	}
+	if after == "" {
+		h.v.siblings.Opened(h.n.pages, "")
+	}
 	return h.v.list(h.n, after, n)
 }
+
+// ReadAhead is for whoever serves a reader of many files, and has nothing to do until its next request.
+// It decodes a little of the files that are likely to be next, and reports whether there was any to decode.
+func (h *handle) ReadAhead() bool { return h.v.siblings.Step(h.v.store) }
 
 func (h *handle) ReadAt(p []byte, off int64) (int, error) {
 	h.n.mu.RLock()

@@ -133,7 +133,9 @@ func TestASnapshotNeverPartsTheNamesOfAFile(t *testing.T) {
 	for w := range 4 {
 		file := must(f.OpenFile("a/x", os.O_WRONLY, 0))
 		wg.Go(func() {
-			for i := 0; second(file.WriteAt(fmt.Append(noise(20_000), w, i), 0)) == nil; i++ {
+			var err error
+			for i := 0; err == nil; i++ {
+				_, err = file.WriteAt(fmt.Append(noise(20_000), w, i), 0)
 			}
 		})
 		defer file.Close() // which ends the writer

@@ -1,6 +1,7 @@
 package vfs
 
 import (
+	"errors"
 	"io/fs"
 	"time"
 
@@ -33,6 +34,24 @@ func (t Tree) parts() (*store.Store, tree.Entry) {
 func (t Tree) in(s *store.Store) bool {
 	own, _ := t.parts()
 	return own == nil || own == s
+}
+
+// Put stores t, which must be of s, as one object, for a root or another object to keep.
+func (t Tree) Put(s *store.Store) (store.Digest, error) {
+	if !t.in(s) {
+		return store.Digest{}, errors.New("the tree is in another store")
+	}
+	_, e := t.parts()
+	return tree.PutRoot(s, e)
+}
+
+// LoadTree returns what [Tree.Put] stored.
+func LoadTree(s *store.Store, d store.Digest) (Tree, error) {
+	e, err := tree.LoadTop(s, d)
+	if err != nil {
+		return Tree{}, err
+	}
+	return newTree(s, e), nil
 }
 
 // Mode returns t's kind and permissions.

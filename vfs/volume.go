@@ -19,6 +19,7 @@ type volume struct {
 	commit   func() error // nil if there is nothing to commit to
 	roots    []*handle    // the first is "/"
 	buffers  buffers
+	siblings tree.Siblings
 
 	mu    sync.RWMutex
 	ended error             // once set, the answer to every operation

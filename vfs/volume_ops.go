@@ -111,6 +111,9 @@ func (v *volume) newHandle(n *node, flag int) (*handle, error) {
 	case changes && v.readOnly:
 		return nil, syscall.EROFS
 	}
+	if !changes && n.kind.IsRegular() && n.parent != nil {
+		v.siblings.Opened(n.parent.pages, n.name)
+	}
 	n.opens.Add(1)
 	return &handle{v: v, n: n, flag: flag}, nil
 }

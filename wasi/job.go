@@ -1,43 +1,45 @@
-// Package wasi runs WASI preview1 modules on a [vfs.FS], within limits of time and memory.
+// Package wasi runs untrusted WASI preview1 modules on a [vfs.FS], within [Limits].
 //
 // A guest has the filesystem as "/", its arguments, the environment that it is given, three streams,
 // clocks and randomness. It has no host files, no host environment and no network.
 //
-// Guests run in this process. That holds for a module that is wrong, but not for one that is hostile:
-// docs/tools.md lists what the limits do not cover.
+// It is compiled and run in a worker: this same program, started again with an empty environment and
+// confined. Importing this package is all the set-up there is. The worker takes over while packages are
+// being initialised, so main never runs in it. docs/sandbox.md says what holds on each system.
 package wasi
 
 import (
+	"cmp"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/cairn/cairn/vfs"
+	"github.com/cairn/cairn/wasi/internal/wire"
 )
 
-// Defaults for a job's limits.
-const (
-	DefaultTimeout = 10 * time.Minute
-	DefaultMemory  = 1 << 30
-)
-
-// MaxModuleSize is the size of the largest module that is run.
-const MaxModuleSize = 256 << 20
+// maxArguments bounds a job's arguments and variables together, each counted with 8 bytes more.
+const maxArguments = 512 << 10
 
 // Job is one run of a module: plain data, and three streams.
 type Job struct {
 	Module []byte
-	Name   string   // the guest's argv[0]; the default is "tool"
-	Args   []string // after Name
-	Env    []string // the whole environment, as "KEY=value"
+	// Tool names a module that is kept for many runs, which [Options.FindTool] finds if Module is nil.
+	// Other modules never push a tool out of the caches.
+	Tool string
+
+	Name string   // the guest's argv[0]; the default is Tool, or else "tool"
+	Args []string // after Name
+	Env  []string // the whole environment, as "KEY=value"
 	// Dir is the working directory. Preview1 has none, so the guest learns of it from PWD.
 	Dir string
+	// ReadOnly makes every change outside [vfs.ScratchDir] fail with EROFS.
+	ReadOnly bool
 
-	Timeout time.Duration // from when the module starts; 0 is the default, and below 0 no limit
-	Memory  int64         // bytes of linear memory; 0 is the default
+	Limits
 
 	// A nil Stdin is empty, and nil outputs are discarded. A call on one that blocks does not hold up
 	// the end of the job, and so may outlast it.
@@ -45,38 +47,50 @@ type Job struct {
 	Stdout, Stderr io.Writer
 }
 
-// Why a job that had started did not end by itself.
-var (
-	ErrTimeout = errors.New("the job ran out of time")
-	ErrMemory  = errors.New("the job ran out of memory")
-	ErrTrap    = errors.New("the module trapped")
-)
+// Tool is a module that need only be read when no worker has it.
+type Tool struct {
+	Sum  [sha256.Size]byte // of its bytes
+	Size int64
+	Read func() ([]byte, error)
+}
 
-// ErrBadModule is why a job with something other than a WASI preview1 command did not start.
-var ErrBadModule = errors.New("cannot run the module")
-
-// ExitError is the status of a guest that exited with one other than 0.
-type ExitError struct{ Status int }
-
-func (e *ExitError) Error() string { return fmt.Sprintf("exit status %d", e.Status) }
-
-// environment checks the job's settings and returns the guest's variables. Later ones win.
-func (j *Job) environment(files *vfs.Files) ([]string, error) {
-	if j.Memory < 0 {
-		return nil, fmt.Errorf("the memory limit %d is negative", j.Memory)
-	}
-	for _, v := range j.Env {
+// prepare checks the job's settings, and returns what its worker is told. Later variables win.
+func (j *Job) prepare(fsys vfs.FS) (start wire.Job, err error) {
+	args, env := append([]string{cmp.Or(j.Name, j.Tool, "tool")}, j.Args...), j.Env
+	for _, v := range env {
 		if strings.IndexByte(v, '=') < 1 {
-			return nil, fmt.Errorf("the variable %q is not KEY=value", v)
+			return start, fmt.Errorf("the variable %q is not KEY=value", v)
 		}
 	}
-	if j.Dir == "" {
-		return j.Env, nil
+	if j.Dir != "" {
+		dir, err := workingDir(fsys, j.Dir)
+		if err != nil {
+			return start, fmt.Errorf("the working directory: %w", err)
+		}
+		env = append(slices.Clip(env), "PWD="+dir)
 	}
-	dir, err := files.OpenFile(j.Dir, vfs.OpenDirectory, 0)
+	var texts [][]byte
+	size := 0
+	for _, text := range slices.Concat(args, env) {
+		if strings.Contains(text, "\x00") {
+			return start, fmt.Errorf("the argument or variable %.80q has a NUL byte", text)
+		}
+		if size += len(text) + 8; size > maxArguments {
+			return start, fmt.Errorf("the arguments and variables are over %d KiB", maxArguments>>10)
+		}
+		texts = append(texts, []byte(text))
+	}
+	return wire.Job{Args: texts[:len(args)], Env: texts[len(args):], HasFiles: fsys != nil}, nil
+}
+
+func workingDir(fsys vfs.FS, path string) (string, error) {
+	if fsys == nil {
+		return "", errors.New("the job has no files")
+	}
+	dir, err := vfs.NewFiles(fsys).OpenFile(path, vfs.OpenDirectory, 0)
 	if err != nil {
-		return nil, fmt.Errorf("the working directory: %w", err)
+		return "", err
 	}
 	defer dir.Close()
-	return append(slices.Clip(j.Env), "PWD="+dir.Handle().Path()), nil
+	return dir.Handle().Path(), nil
 }

@@ -3,60 +3,133 @@ package wasi
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"runtime"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/dustin/go-humanize"
-	"github.com/tetratelabs/wazero"
-	"github.com/tetratelabs/wazero/experimental"
-	"github.com/tetratelabs/wazero/sys"
 
 	"github.com/cairn/cairn/vfs"
-	"github.com/cairn/cairn/wasi/internal/memory"
-	"github.com/cairn/cairn/wasi/internal/preview1"
+	"github.com/cairn/cairn/wasi/internal/broker"
+	"github.com/cairn/cairn/wasi/internal/diskcache"
+	"github.com/cairn/cairn/wasi/internal/wire"
 )
 
-// grace is how long a stopped job gets to unwind, before Run returns without it.
-const grace = 250 * time.Millisecond
+// Options tune a Runner. A nil *Options gives the defaults.
+type Options struct {
+	// MaxJobs run at once, and others queue. The default is twice the cores, and at least 8.
+	MaxJobs int
+	// IdleWorkers stay, each with one compiled module, for up to five minutes. The default is 8; below 0,
+	// each job has a new worker.
+	IdleWorkers int
+
+	// CacheDir, if set, keeps compiled modules. They are native code, so nobody else must be able to write to it.
+	CacheDir string
+	// CacheSize bounds that folder. Tools have half, and other modules half. The default is 2 GiB.
+	CacheSize int64
+
+	// Worker is an executable to start as the worker instead of this program: cairn, or any other that
+	// imports this package. It is for a program that cannot be started without its environment.
+	Worker string
+	// InProcess runs jobs in this process, at about half the speed. It is only for trusted modules:
+	// a hostile one can outlast Timeout, and Memory then bounds only linear memory.
+	InProcess bool
+
+	// FindTool finds the module of a job's Tool.
+	FindTool func(name string) (Tool, error)
+}
 
 var errClosed = errors.New("the runner is closed")
 
-// Runner runs jobs, any number at once, and keeps the modules that it has compiled.
+// Runner runs jobs, and keeps their workers warm. It is safe for concurrent use.
 type Runner struct {
-	modules modules
+	opts  Options
+	cache diskcache.Cache
+	turns chan struct{} // holds a token for each job that has its turn
+	pool  pool
+	sums  sums
 
-	mu      sync.Mutex
-	closing context.Context
-	stop    context.CancelFunc
-	runs    sync.WaitGroup
+	mu        sync.Mutex
+	compiling map[string]chan struct{} // by cache key; closed when done
+	closing   context.Context
+	stop      context.CancelFunc
+	runs      sync.WaitGroup
 }
 
-// NewRunner returns a Runner. If cacheDir is not empty, compiled modules are also kept there, up to
-// 1 GiB. They are native code, so nobody else must be able to write to it.
-func NewRunner(cacheDir string) *Runner {
-	r := &Runner{modules: modules{dir: cacheDir}}
+// NewRunner returns a Runner. It starts no worker until there is a job.
+func NewRunner(opts *Options) *Runner {
+	o := *cmp.Or(opts, &Options{})
+	if o.MaxJobs <= 0 {
+		o.MaxJobs = max(8, 2*runtime.GOMAXPROCS(0))
+	}
+	if o.Worker != filepath.Base(o.Worker) {
+		o.Worker = absolute(o.Worker)
+	}
+	r := &Runner{
+		opts: o, cache: diskcache.Cache{Dir: absolute(o.CacheDir), Size: resolve(o.CacheSize, 2<<30)},
+		turns: make(chan struct{}, o.MaxJobs), pool: pool{size: cmp.Or(o.IdleWorkers, 8)}, compiling: map[string]chan struct{}{},
+	}
 	r.closing, r.stop = context.WithCancel(context.Background())
 	return r
 }
 
-// Close stops the jobs in progress and releases the compiled modules.
+// absolute is for paths that a worker, which starts in "/", must find.
+func absolute(path string) string {
+	if abs, err := filepath.Abs(path); err == nil && path != "" {
+		return abs
+	}
+	return path
+}
+
+// Close stops the jobs in progress and ends every worker.
 func (r *Runner) Close() error {
 	r.mu.Lock()
 	r.stop()
 	r.mu.Unlock()
 	r.runs.Wait()
-	return r.modules.close()
+	r.pool.close()
+	return nil
 }
 
-// Run runs a job with fsys as its "/", and returns nil if it exits with status 0. Otherwise the error is
-// an [*ExitError], or wraps ErrTimeout, ErrMemory, ErrTrap or ctx's cause, or says why the job did not
-// start. A guest that writes to a closed pipe ends with status 141, as if by SIGPIPE.
+// Run runs a job with fsys as its "/", or with no files if that is nil. It returns nil if the guest exits
+// with status 0. Otherwise the error wraps one of this package's or ctx's cause, or is an [*ExitError], or
+// says why the job did not start. A guest that writes to a closed pipe ends with status 141, as if by SIGPIPE.
 func (r *Runner) Run(ctx context.Context, fsys vfs.FS, job Job) error {
+	start, err := job.prepare(fsys)
+	if err != nil {
+		return err
+	}
+	return r.withWorker(ctx, &job, func(ctx context.Context, w *warm) error {
+		ctx, cancel := context.WithTimeoutCause(ctx, job.Timeout, over(ErrTimeout, job.Timeout))
+		defer cancel()
+		ctx, stop := context.WithCancelCause(ctx)
+		defer stop(nil)
+		b, err := broker.New(ctx, stop, broker.Config{
+			FS: fsys, ReadOnly: job.ReadOnly, Stdin: job.Stdin, Stdout: job.Stdout, Stderr: job.Stderr,
+			Limits: broker.Limits{OpenFiles: job.OpenFiles, Output: job.Output, Written: job.Written, Created: job.Created},
+		})
+		if err != nil {
+			return err
+		}
+		result, err := w.Run(ctx, start, b)
+		exceeded := b.Exceeded()
+		w.spent = err != nil || exceeded != nil || result.Heavy || result.Outcome != wire.Exited
+		return verdict(cmp.Or(err, job.failure(result)), exceeded)
+	})
+}
+
+// Compile does all that Run does before a job starts, so it tells whether the module can run, and makes
+// the next job of it start fast.
+func (r *Runner) Compile(ctx context.Context, job Job) error {
+	return r.withWorker(ctx, &job, func(context.Context, *warm) error { return nil })
+}
+
+// withWorker resolves the job's limits, waits for its turn, and calls fn with a worker that has its module.
+func (r *Runner) withWorker(ctx context.Context, job *Job, fn func(context.Context, *warm) error) error {
 	r.mu.Lock()
 	if r.closing.Err() != nil {
 		r.mu.Unlock()
@@ -69,88 +142,69 @@ func (r *Runner) Run(ctx context.Context, fsys vfs.FS, job Job) error {
 	defer cancel(nil)
 	defer context.AfterFunc(r.closing, func() { cancel(errClosed) })()
 
-	files := vfs.NewFiles(fsys)
-	env, err := job.environment(files)
+	job.Limits = job.resolved()
+	module, err := r.identify(job)
+	if err = cmp.Or(err, context.Cause(ctx)); err != nil {
+		return err
+	}
+	if err := r.queue(ctx, job.QueueTimeout); err != nil {
+		return err
+	}
+	defer func() { <-r.turns }()
+	w, err := r.worker(ctx, job, module)
 	if err != nil {
 		return err
 	}
-	m, err := r.modules.get(ctx, job.Module)
-	if err != nil {
-		return err
-	}
-	if timeout := cmp.Or(job.Timeout, DefaultTimeout); timeout > 0 {
-		defer time.AfterFunc(timeout, func() { cancel(fmt.Errorf("%w: the limit is %v", ErrTimeout, timeout)) }).Stop()
-	}
+	defer r.pool.put(w)
+	return fn(ctx, w)
+}
 
-	done := make(chan error, 1)
-	go func() {
-		err := execute(ctx, m, files, &job, env)
-		r.modules.release(m)
-		done <- err
-	}()
+// queue takes a turn. A channel serves those who wait in order.
+func (r *Runner) queue(ctx context.Context, timeout time.Duration) error {
 	select {
-	case err := <-done:
-		return err
-	case <-ctx.Done():
+	case r.turns <- struct{}{}:
+		return nil
+	default:
 	}
-	// A guest that is stuck in a stream's Write is left there. It can do nothing more.
 	select {
-	case err := <-done:
-		return err
-	case <-time.After(grace):
+	case r.turns <- struct{}{}:
+		return nil
+	case <-time.After(timeout):
+		return fmt.Errorf("%w, and jobs run %d at a time", over(ErrQueueTimeout, timeout), r.opts.MaxJobs)
+	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
 }
 
-func execute(ctx context.Context, m *module, files *vfs.Files, job *Job, env []string) (err error) {
-	mem := memory.New(cmp.Or(job.Memory, DefaultMemory))
-	defer mem.Free()
-	defer func() {
-		// wazero panics if it is refused a module's first pages.
-		if p := recover(); p != nil {
-			err = fmt.Errorf("%w: %v", ErrTrap, p)
+// failure returns the error that a result stands for.
+func (j *Job) failure(result wire.Result) error {
+	switch cause := strings.TrimSpace(result.Cause); result.Outcome {
+	case wire.Exited:
+		if result.Status == 0 {
+			return nil
 		}
-		switch {
-		case err == nil:
-		case ctx.Err() != nil:
-			err = context.Cause(ctx)
-		case mem.Refused():
-			err = fmt.Errorf("%w: the limit is %s", ErrMemory, humanize.IBytes(mem.Limit()))
-		}
-	}()
-
-	process, err := preview1.NewProcess(ctx, files, job.Stdin, job.Stdout, job.Stderr)
-	if err != nil {
-		return err
+		return &ExitError{int(result.Status)}
+	case wire.Trapped:
+		return fmt.Errorf("%w: %s", ErrTrap, cause)
+	case wire.OutOfMemory:
+		return over(ErrMemory, humanize.IBytes(uint64(j.Memory)))
+	case wire.Refused:
+		return fmt.Errorf("%w: %s", ErrBadModule, cause)
+	default:
+		return fmt.Errorf("%w: %s", ErrWorker, cause)
 	}
-	defer process.Close()
-	config := wazero.NewModuleConfig().WithName("").WithStartFunctions().
-		WithArgs(append([]string{cmp.Or(job.Name, "tool")}, job.Args...)...).
-		WithSysWalltime().WithNanotime(process.Nanotime, 1).WithRandSource(rand.Reader).WithOsyield(runtime.Gosched)
-	for _, v := range env {
-		key, value, _ := strings.Cut(v, "=")
-		config = config.WithEnv(key, value)
-	}
-
-	guestCtx := process.Attach(experimental.WithMemoryAllocator(ctx, mem))
-	instance, err := m.runtime.InstantiateModule(guestCtx, m.compiled, config)
-	if err != nil {
-		return outcome(err, strings.Contains(err.Error(), "wasm error"))
-	}
-	defer instance.Close(context.WithoutCancel(ctx))
-	_, err = instance.ExportedFunction("_start").Call(guestCtx)
-	return outcome(err, true)
 }
 
-func outcome(err error, started bool) error {
-	exit, exited := errors.AsType[*sys.ExitError](err)
-	switch {
-	case err == nil || exited && exit.ExitCode() == 0:
-		return nil
-	case exited:
-		return &ExitError{int(int32(exit.ExitCode()))}
-	case started:
-		return fmt.Errorf("%w: %s", ErrTrap, strings.TrimPrefix(err.Error(), "wasm error: "))
+// verdict weighs how a job ended against a limit that it met on the way, if it did. A guest that was
+// refused a write has failed whatever it says. One that was refused a descriptor may have coped.
+func verdict(err, exceeded error) error {
+	const statusBrokenPipe = 128 + 13
+	_, exited := errors.AsType[*ExitError](err)
+	switch gaveUp := exited || errors.Is(err, ErrTrap); {
+	case exceeded != nil && (gaveUp || err == nil && !errors.Is(exceeded, ErrOpenFiles)):
+		return exceeded
+	case errors.Is(err, broker.ErrBrokenPipe):
+		return &ExitError{statusBrokenPipe}
 	}
-	return fmt.Errorf("%w: %w", ErrBadModule, err)
+	return err
 }

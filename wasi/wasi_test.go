@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -48,9 +49,17 @@ func build(args ...string) []byte {
 }
 
 var (
-	runner = wasi.NewRunner("")
+	runner *wasi.Runner
 	probe  = sync.OnceValue(func() []byte { return build("build", "./internal/guests/probe") })
 )
+
+func TestMain(m *testing.M) {
+	cache := must(os.MkdirTemp("", "compiled"))
+	defer os.RemoveAll(cache)
+	runner = wasi.NewRunner(&wasi.Options{CacheDir: cache})
+	defer runner.Close()
+	m.Run()
+}
 
 func newStore(t *testing.T) *store.Store {
 	s := must(store.OpenMemory(nil))
@@ -133,33 +142,113 @@ func TestStreamsStream(t *testing.T) {
 	}
 }
 
-func TestLimitsEndAJob(t *testing.T) {
-	w := newWorkspace(t)
+func TestLimitsEndATrustedJobInProcess(t *testing.T) {
+	w, r := newWorkspace(t), newRunner(t, wasi.Options{InProcess: true})
 	silent, full := io.Pipe()
 	other, unread := io.Pipe()
 	defer full.Close()
 	defer other.Close()
-	const short = 100 * time.Millisecond
+	short := wasi.Limits{Timeout: 100 * time.Millisecond}
 	for _, c := range []struct {
 		job  wasi.Job
 		want error
 	}{
-		{wasi.Job{Args: []string{"spin"}, Timeout: short}, wasi.ErrTimeout},
-		{wasi.Job{Args: []string{"sleep", "1h"}, Timeout: short}, wasi.ErrTimeout},
-		{wasi.Job{Args: []string{"shout"}, Timeout: short, Stdin: silent}, wasi.ErrTimeout},
-		{wasi.Job{Args: []string{"yes"}, Timeout: short, Stdout: unread}, wasi.ErrTimeout},
-		{wasi.Job{Args: []string{"hog"}, Memory: 64 << 20}, wasi.ErrMemory},
-		{wasi.Job{Args: []string{"report"}, Memory: 64 << 10}, wasi.ErrMemory},
+		{wasi.Job{Args: []string{"write", "f", "x", "then", "read", "f"}}, nil},
+		{wasi.Job{Args: []string{"spin"}, Limits: short}, wasi.ErrTimeout},
+		{wasi.Job{Args: []string{"sleep", "1h"}, Limits: short}, wasi.ErrTimeout},
+		{wasi.Job{Args: []string{"shout"}, Limits: short, Stdin: silent}, wasi.ErrTimeout},
+		{wasi.Job{Args: []string{"yes"}, Limits: short, Stdout: unread}, wasi.ErrTimeout},
+		{wasi.Job{Args: []string{"yes"}, Limits: wasi.Limits{Output: 100}}, wasi.ErrOutput},
+		{wasi.Job{Args: []string{"hog"}, Limits: wasi.Limits{Memory: 64 << 20}}, wasi.ErrMemory},
 	} {
 		c.job.Module = probe()
-		if err := runner.Run(t.Context(), w.Unwrap(), c.job); !errors.Is(err, c.want) {
+		if err := r.Run(t.Context(), w.Unwrap(), c.job); !errors.Is(err, c.want) {
 			t.Errorf("%v: %v", c.job.Args, err)
 		}
 	}
-	ctx, cancel := context.WithTimeout(t.Context(), short)
-	defer cancel()
-	if err := runner.Run(ctx, w.Unwrap(), wasi.Job{Module: probe(), Args: []string{"spin"}, Timeout: -1}); !errors.Is(err, context.DeadlineExceeded) {
-		t.Errorf("with a context: %v", err)
+}
+
+func TestAGuestIsToldOfItsLimits(t *testing.T) {
+	w := newWorkspace(t)
+	for _, c := range []struct {
+		limits     wasi.Limits
+		args, want string
+	}{
+		{wasi.Limits{Written: 5}, "write a 123 then write /dev/null 123456 then write a 45", ""},
+		{wasi.Limits{Written: 5}, "write a 123 then write b 456", "write b: No space left on device\nthe job wrote too much: the limit is 5 B"},
+		{wasi.Limits{Written: 1}, "try write b 12", "No space left on device\nthe job wrote too much: the limit is 1 B"},
+		{wasi.Limits{Created: 1}, "mkdir d then write a again then try mkdir d", "File exists"},
+		{wasi.Limits{Created: 2}, "write c x then symlink c l then try link c h", "No space left on device\nthe job created too many files: the limit is 2"},
+		{wasi.Limits{OpenFiles: 5}, "read c then read c", "x\nx"},
+		{wasi.Limits{OpenFiles: 4}, "try read c", "Too many open files"},
+		{wasi.Limits{OpenFiles: 4}, "read c", "open c: Too many open files\nthe job opened too many files: the limit is 4"},
+		{wasi.Limits{Output: 5}, "yes", "y\ny\nythe job printed too much: the limit is 5 B"},
+		{wasi.Limits{Output: 2}, "read c", "x"},
+		{wasi.Limits{Memory: 64 << 20}, "report", `tool [] [] /`},
+	} {
+		if got := run(w, wasi.Job{Limits: c.limits}, c.args); got != c.want {
+			t.Errorf("%s:\ngot  %s\nwant %s", c.args, got, c.want)
+		}
+	}
+}
+
+func TestAReadOnlyJobChangesOnlyScratchSpace(t *testing.T) {
+	w := newWorkspace(t)
+	check(errors.Join(w.Mkdir("d", 0o755), w.WriteFile("f", []byte("old"), 0o644), w.Symlink("/f", "/tmp/l"), w.Symlink("/new", "/tmp/dangling")))
+	before := must(w.Tree("/"))
+	for _, args := range []string{
+		"write f x", "write new x", "write /tmp/l x", "write /tmp/dangling x", "write /.cairn/../f x", "mkdir new", "symlink f new",
+		"link f new", "link f /tmp/h", "rename f new", "rename f /tmp/f", "rename /tmp/l f", "remove f", "remove d", "touch f", "touch /tmp/l",
+		"truncate f", "futimes f", "futimes /",
+	} {
+		if got := run(w, wasi.Job{ReadOnly: true}, "try "+args); got != "Read-only file system" {
+			t.Errorf("%s: %s", args, got)
+		}
+	}
+	if got := run(w, wasi.Job{ReadOnly: true}, "write /tmp/a ok then rename /tmp/a /tmp/b then read /tmp/b then write /dev/null x then read f"); got != "ok\nold" {
+		t.Error(got)
+	}
+	if must(w.Tree("/")) != before {
+		t.Error("the workspace has changed")
+	}
+}
+
+func TestAGuestSeesWhatWasWrittenSinceItOpenedAFile(t *testing.T) {
+	w := newWorkspace(t)
+	check(w.WriteFile("f", []byte("old"), 0o644))
+	stdin := readerFunc(func([]byte) (int, error) {
+		check(w.WriteFile("f", []byte("NEW and longer"), 0o644))
+		return 0, io.EOF
+	})
+	if got := run(w, wasi.Job{Stdin: stdin}, "follow f"); got != "oEW and longer" {
+		t.Error(got)
+	}
+}
+
+type readerFunc func([]byte) (int, error)
+
+func (f readerFunc) Read(p []byte) (int, error) { return f(p) }
+
+func TestLargeReadsWritesAndArgumentsArriveWhole(t *testing.T) {
+	w, data := newWorkspace(t), make([]byte, 3<<20+1)
+	must(rand.NewChaCha8([32]byte{}).Read(data))
+	var out bytes.Buffer
+	name := "not\xffutf-8"
+	check(runner.Run(t.Context(), w.Unwrap(),
+		wasi.Job{Module: probe(), Args: []string{"save", name, "then", "read", name}, Stdin: bytes.NewReader(data), Stdout: &out}))
+	if !bytes.Equal(must(w.ReadFile(name)), data) || out.String() != string(data)+"\n" {
+		t.Errorf("%d bytes came back", out.Len())
+	}
+	for args, want := range map[string]string{"a\x00b": "has a NUL byte", strings.Repeat("a", 600<<10): "over 512 KiB"} {
+		if got := run(w, wasi.Job{}, args); !strings.Contains(got, want) {
+			t.Errorf("got %.100s", got)
+		}
+	}
+}
+
+func TestAJobWithoutFilesHasNoDescriptorForThem(t *testing.T) {
+	if err := runner.Run(t.Context(), nil, wasi.Job{Module: module(i32(3) + call(fdClose) + call(procExit))}); fmt.Sprint(err) != "exit status 8" {
+		t.Error(err)
 	}
 }
 
@@ -175,6 +264,17 @@ NUL in a path: 28
 accept: 57
 readlink into a short buffer: 0
 mkdir in a renamed directory: 0
+absolute symlink from a subdirectory: 63
+hard link into scratch space: 75
+write past the largest file: 22
+drop rights: 0
+take them back: 76
+truncate without the right: 76
+mkdir without the right: 76
+open for writing without the right: 76
+open for reading: 0
+seek without the inherited right: 76
+write to what was opened for reading: 8
 open without end: 33`
 	w := newWorkspace(t)
 	if got := run(w, wasi.Job{}, "raw"); got != want || !must(w.Stat("new/inside")).IsDir() {
@@ -195,78 +295,6 @@ func TestRemovingWhileListingSkipsNothing(t *testing.T) {
 	if got := run(w, wasi.Job{}, "drain d then ls /"); got != "[]" {
 		t.Error(got)
 	}
-}
-
-func section(id byte, content string) string { return string([]byte{id, byte(len(content))}) + content }
-
-// module assembles one with a single function, and no memory. It may import one other.
-func module(imported, export, body string) []byte {
-	imports, index := "", "\x00"
-	if imported != "" {
-		imports, index = section(2, "\x01\x03env"+section(0, imported)[1:]+"\x00\x00"), "\x01"
-	}
-	return []byte("\x00asm\x01\x00\x00\x00" + section(1, "\x01\x60\x00\x00") + imports + section(3, "\x01\x00") +
-		section(7, "\x01"+section(0, export)[1:]+"\x00"+index) + section(10, "\x01"+section(0, "\x00"+body+"\x0b")[1:]))
-}
-
-func TestModulesThatCannotRun(t *testing.T) {
-	const unreachable = "\x00"
-	w := newWorkspace(t)
-	for _, c := range []struct {
-		code []byte
-		want error
-		says string
-	}{
-		{module("", "_start", ""), nil, "<nil>"},
-		{module("", "_start", unreachable), wasi.ErrTrap, "unreachable"},
-		{nil, wasi.ErrBadModule, "not WebAssembly"},
-		{[]byte("#!/bin/sh\n"), wasi.ErrBadModule, "not WebAssembly"},
-		{[]byte("\x00asm\x0d\x00\x01\x00"), wasi.ErrBadModule, "component"},
-		{probe()[:5000], wasi.ErrBadModule, "section"},
-		{module("", "_initialize", ""), wasi.ErrBadModule, "reactor"},
-		{module("fetch", "_start", ""), wasi.ErrBadModule, "env.fetch"},
-	} {
-		if err := runner.Run(t.Context(), w.Unwrap(), wasi.Job{Module: c.code}); !errors.Is(err, c.want) || !strings.Contains(fmt.Sprint(err), c.says) {
-			t.Errorf("got %v, want %q", err, c.says)
-		}
-	}
-}
-
-func TestTheCacheOnDisk(t *testing.T) {
-	dir, w := t.TempDir(), newWorkspace(t)
-	cached := func() []string {
-		r := wasi.NewRunner(dir)
-		check(errors.Join(r.Run(t.Context(), w.Unwrap(), wasi.Job{Module: module("", "_start", "\x01")}), r.Close()))
-		if r.Run(t.Context(), w.Unwrap(), wasi.Job{Module: module("", "_start", "")}) == nil {
-			t.Error("a closed runner ran a job")
-		}
-		return must(filepath.Glob(dir + "/*/*"))
-	}
-	files := cached()
-	if len(files) != 1 {
-		t.Fatalf("it holds %v", files)
-	}
-	if before := must(os.Stat(files[0])); len(cached()) != 1 || !os.SameFile(before, must(os.Stat(files[0]))) {
-		t.Error("the module was compiled again")
-	}
-	check(os.WriteFile(files[0], []byte("damaged"), 0o600))
-	if cached(); len(cached()) != 1 || must(os.Stat(files[0])).Size() == int64(len("damaged")) {
-		t.Error("a damaged entry was not replaced")
-	}
-}
-
-func TestManyModulesAtOnce(t *testing.T) {
-	r, w := wasi.NewRunner(""), newWorkspace(t)
-	var wg sync.WaitGroup
-	for i := range 60 {
-		wg.Go(func() {
-			if err := r.Run(t.Context(), w.Unwrap(), wasi.Job{Module: module("", "_start", strings.Repeat("\x01", i%20))}); err != nil {
-				t.Error(err)
-			}
-		})
-	}
-	wg.Wait()
-	check(r.Close())
 }
 
 // stock compiles a module in a plain wazero runtime, and returns a way to run it and get its output.

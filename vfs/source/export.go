@@ -52,7 +52,7 @@ func Export(ctx context.Context, t vfs.Tree, dest string, opts *Options) error {
 
 // hostParent cuts the last name off a host path. It does not clean it: "link/.." is the system's to resolve.
 func hostParent(name string) string {
-	dir, _ := filepath.Split(strings.TrimRight(name, "/"+string(filepath.Separator)))
+	dir, _ := filepath.Split(strings.TrimRight(filepath.FromSlash(name), string(filepath.Separator)))
 	return cmp.Or(dir, ".")
 }
 
@@ -78,6 +78,20 @@ func isInside(name, dir string) bool {
 type exporter struct {
 	*transfer
 	top *tree.Entry
+}
+
+func (ex *exporter) masked(perm fs.FileMode) fs.FileMode {
+	if ex.opts.Umask == nil {
+		return perm
+	}
+	return perm &^ *ex.opts.Umask
+}
+
+// unmask gives back what the process's own umask took from a new file. Some filesystems have no modes to set.
+func (ex *exporter) unmask(name string, perm fs.FileMode) {
+	if info, err := os.Lstat(name); err == nil && ex.opts.Umask != nil && info.Mode().Perm() != ex.masked(perm) {
+		_ = os.Chmod(name, info.Mode()&fs.ModeSetgid|ex.masked(perm))
+	}
 }
 
 // children yields what is in a directory. A file at the top stands for a directory that holds only it.

@@ -69,10 +69,11 @@ func (ex *exporter) toArchive(dest string, write format) error {
 		return err
 	}
 	draft := hostParent(dest) + "/.cairn-export-" + rand.Text()
-	f, err := os.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	f, err := os.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, ex.masked(0o666))
 	if err != nil {
 		return err
 	}
+	ex.unmask(draft, 0o666)
 	w := bufio.NewWriterSize(f, 256<<10)
 	if err = cmp.Or(write(ex, w), w.Flush(), f.Sync(), f.Close(), free()); err == nil {
 		err = os.Rename(draft, dest)

@@ -33,7 +33,7 @@ type dirWriter struct {
 }
 
 func (ex *exporter) toDir(dest string) (err error) {
-	created, err := makeDirs(dest)
+	created, err := ex.makeDirs(dest)
 	defer func() {
 		for i := len(created) - 1; i >= 0 && err != nil; i-- {
 			_ = os.Remove(created[i]) // one that has come into use stays
@@ -84,16 +84,17 @@ func (ex *exporter) toDir(dest string) (err error) {
 }
 
 // makeDirs is os.MkdirAll, and returns the directories that it made, outermost first.
-func makeDirs(dir string) (made []string, err error) {
+func (ex *exporter) makeDirs(dir string) (made []string, err error) {
 	if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) || dir == hostParent(dir) {
 		return nil, err
 	}
-	if made, err = makeDirs(hostParent(dir)); err != nil {
+	if made, err = ex.makeDirs(hostParent(dir)); err != nil {
 		return made, err
 	}
-	if err := os.Mkdir(dir, 0o777); err != nil {
+	if err := os.Mkdir(dir, ex.masked(0o777)); err != nil {
 		return made, err
 	}
+	ex.unmask(dir, 0o777)
 	return append(made, dir), nil
 }
 

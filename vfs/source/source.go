@@ -27,6 +27,8 @@ type Options struct {
 	Exclude []string
 	// GitIgnore leaves out of a directory's import the files that git ignores and does not track.
 	GitIgnore bool
+	// Umask, if set, stands in for the process's, for an archive and for the directories above an export.
+	Umask *fs.FileMode
 	// Warn is told of each path that could not be carried over as it is, and why.
 	Warn func(path string, cause error)
 	// Progress is told, often, how much has been done in all.

@@ -31,12 +31,22 @@ func (h *health) fail(cause error) {
 	})
 }
 
-// run calls fn on a goroutine of its own, which Fatalf may keep.
-func (h *health) run(fn func() error) error {
+func (h *health) failure() error {
 	select {
 	case <-h.failed:
 		return h.err
 	default:
+		return nil
+	}
+}
+
+// Err returns the failure after which every write is refused, if there has been one.
+func (d *DB) Err() error { return d.health.failure() }
+
+// run calls fn on a goroutine of its own, which Fatalf may keep.
+func (h *health) run(fn func() error) error {
+	if err := h.failure(); err != nil {
+		return err
 	}
 	done := make(chan error, 1)
 	go func() {

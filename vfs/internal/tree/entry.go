@@ -161,10 +161,19 @@ func PutRoot(s *store.Store, e Entry) (store.Digest, error) {
 	return s.Put(encodePage(0, []Entry{e}))
 }
 
-// LoadRoot returns what PutRoot stored.
+// LoadRoot returns the directory that PutRoot stored.
 func LoadRoot(s *store.Store, d store.Digest) (Entry, error) {
+	e, err := LoadTop(s, d)
+	if err == nil && !e.Mode.IsDir() {
+		err = fmt.Errorf("object %s: %w: not a directory", d, store.ErrDamaged)
+	}
+	return e, err
+}
+
+// LoadTop returns whatever PutRoot stored.
+func LoadTop(s *store.Store, d store.Digest) (Entry, error) {
 	e, ok, err := Lookup(s, d, "root")
-	if err == nil && (!ok || !e.Mode.IsDir()) {
+	if err == nil && !ok {
 		err = fmt.Errorf("object %s: %w: not the top of a tree", d, store.ErrDamaged)
 	}
 	return e, err

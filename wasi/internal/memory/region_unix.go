@@ -17,6 +17,7 @@ func (r *region) grow(size, limit uint64) []byte {
 	}
 	if r.mapped == nil {
 		r.mapped, _ = unix.Mmap(-1, 0, int(min(limit, math.MaxInt)), unix.PROT_NONE, unix.MAP_PRIVATE|unix.MAP_ANON)
+		preferHugePages(r.mapped)
 	}
 	if size > uint64(len(r.mapped)) || unix.Mprotect(r.mapped[:size], unix.PROT_READ|unix.PROT_WRITE) != nil {
 		return nil

@@ -6,7 +6,7 @@ import (
 	"math"
 	"syscall"
 
-	"github.com/cairn/cairn/vfs"
+	"github.com/cairn/cairn/wasi/internal/wire"
 )
 
 // maxGather is how much of a call's buffers is joined, so that a line reaches a stream or a log whole.
@@ -20,7 +20,7 @@ func (p *Process) transfer(a args, right uint64, result int, move func(*descript
 	switch {
 	case err != nil:
 		return err
-	case d.filetype == typeDirectory && right == rightRead:
+	case d.filetype == wire.TypeDirectory && right == rightRead:
 		return syscall.EISDIR
 	case d.rights&right == 0:
 		return syscall.EBADF
@@ -37,13 +37,19 @@ func (p *Process) transfer(a args, right uint64, result int, move func(*descript
 	return err
 }
 
-// each moves buffers at increasing offsets, and stops at the first that is not moved whole.
-func each(buffers [][]byte, off int64, move func([]byte, int64) (int, error)) (total int, err error) {
-	if off < 0 {
-		return 0, syscall.EINVAL
+func (d *descriptor) checkOffset(offset int64) error {
+	switch {
+	case d.isStream:
+		return syscall.ESPIPE
+	case offset < 0:
+		return syscall.EINVAL
 	}
+	return d.need(rightSeek)
+}
+
+func (p *Process) read(d *descriptor, buffers [][]byte, offset int64) (total int, err error) {
 	for _, buf := range buffers {
-		n, err := move(buf, off+int64(total))
+		n, err := p.readAt(d, buf, offset+int64(total))
 		if total += n; err != nil {
 			return total, err
 		}
@@ -51,12 +57,33 @@ func each(buffers [][]byte, off int64, move func([]byte, int64) (int, error)) (t
 	return total, nil
 }
 
+func (p *Process) readInput(d *descriptor, buffers [][]byte) (total int, err error) {
+	request := wire.Message{Op: wire.Input}
+	for _, buf := range buffers {
+		request.Count += int64(len(buf))
+	}
+	if request.Count == 0 {
+		return 0, nil
+	}
+	if d.flags&flagNonblock == 0 {
+		request.Flag = wire.FlagInput
+	}
+	reply, err := p.call(request)
+	if err != nil {
+		return 0, err
+	}
+	for _, buf := range buffers {
+		total += copy(buf, reply.Data[total:])
+	}
+	return total, nil
+}
+
 func (p *Process) fdRead(a args) error {
 	return p.transfer(a, rightRead, 3, func(d *descriptor, buffers [][]byte) (int, error) {
-		if d.input != nil {
+		if d.isStream {
 			return p.readInput(d, buffers)
 		}
-		n, err := each(buffers, d.offset, d.file.ReadAt)
+		n, err := p.read(d, buffers, d.offset)
 		d.offset += int64(n)
 		return n, err
 	})
@@ -64,56 +91,57 @@ func (p *Process) fdRead(a args) error {
 
 func (p *Process) fdPread(a args) error {
 	return p.transfer(a, rightRead, 4, func(d *descriptor, buffers [][]byte) (int, error) {
-		if d.file == nil {
-			return 0, syscall.ESPIPE
+		if err := d.checkOffset(int64(a[3])); err != nil {
+			return 0, err
 		}
-		return each(buffers, int64(a[3]), d.file.ReadAt)
+		return p.read(d, buffers, int64(a[3]))
 	})
 }
 
-func (p *Process) fdWrite(a args) error {
-	return p.transfer(a, rightWrite, 3, func(d *descriptor, buffers [][]byte) (n int, err error) {
-		switch {
-		case d.output != nil:
-			return each(p.joined(buffers), 0, func(buf []byte, _ int64) (int, error) {
-				n, err := d.output.Write(buf)
-				if errors.Is(err, syscall.EPIPE) || errors.Is(err, io.ErrClosedPipe) {
-					exit(statusBrokenPipe)
-				}
-				return n, err
-			})
-		case d.flags&flagAppend != 0:
-			return d.synced(each(p.joined(buffers), 0, func(buf []byte, _ int64) (int, error) {
-				size, err := d.file.Handle().Append(buf)
-				if err != nil {
-					return 0, err
-				}
-				d.offset = size
-				return len(buf), nil
-			}))
+// write sends buffers in requests like the one given, and moves offset past each.
+func (p *Process) write(d *descriptor, buffers [][]byte, request wire.Message, offset *int64) (total int, err error) {
+	request.Handle = d.handle
+	for _, buf := range p.joined(buffers) {
+		for len(buf) > 0 && err == nil {
+			var reply *wire.Message
+			request.Offset, request.Data = *offset, buf[:min(len(buf), wire.MaxData)]
+			n := len(request.Data)
+			if reply, err = p.call(request); err != nil {
+				n = 0
+			} else if reply != nil {
+				n, *offset = int(reply.Count), reply.Offset
+			}
+			total, buf = total+n, buf[n:]
 		}
-		n, err = d.synced(each(buffers, d.offset, d.file.WriteAt))
-		d.offset += int64(n)
-		return n, err
+	}
+	if total > 0 && !d.isStream && d.flags&(flagSync|flagDsync) != 0 {
+		if err := p.do(wire.Message{Op: wire.Sync, Handle: d.handle}); err != nil {
+			return 0, err
+		}
+	}
+	return total, err
+}
+
+func (p *Process) fdWrite(a args) error {
+	return p.transfer(a, rightWrite, 3, func(d *descriptor, buffers [][]byte) (int, error) {
+		request := wire.Message{Op: wire.Write}
+		if d.isStream {
+			request.Op = wire.Output
+		} else if d.flags&flagAppend != 0 {
+			request.Flag = wire.FlagAppend
+		}
+		return p.write(d, buffers, request, &d.offset)
 	})
 }
 
 func (p *Process) fdPwrite(a args) error {
 	return p.transfer(a, rightWrite, 4, func(d *descriptor, buffers [][]byte) (int, error) {
-		if d.file == nil {
-			return 0, syscall.ESPIPE
-		}
-		return d.synced(each(buffers, int64(a[3]), d.file.WriteAt))
-	})
-}
-
-func (d *descriptor) synced(n int, err error) (int, error) {
-	if n > 0 && d.flags&(flagSync|flagDsync) != 0 {
-		if err := d.file.Sync(); err != nil {
+		offset := int64(a[3])
+		if err := d.checkOffset(offset); err != nil {
 			return 0, err
 		}
-	}
-	return n, err
+		return p.write(d, buffers, wire.Message{Op: wire.Write}, &offset)
+	})
 }
 
 func (p *Process) joined(buffers [][]byte) [][]byte {
@@ -135,12 +163,12 @@ func (p *Process) fdSeek(a args) error { return p.seek(a.u32(0), int64(a[1]), a.
 func (p *Process) fdTell(a args) error { return p.seek(a.u32(0), 0, io.SeekCurrent, a.u32(1)) }
 
 func (p *Process) seek(fd uint32, offset int64, whence, result uint32) error {
-	d, err := p.file(fd, syscall.ESPIPE)
+	d, err := p.file(fd, rightSeek, syscall.ESPIPE)
+	if errors.Is(err, wire.ENOTCAPABLE) && offset == 0 && whence == io.SeekCurrent {
+		err = d.need(rightTell)
+	}
 	if err != nil {
 		return err
-	}
-	if d.filetype == typeDirectory {
-		return syscall.EISDIR
 	}
 	out := p.mem.bytes(result, 8)
 	var base int64
@@ -149,11 +177,11 @@ func (p *Process) seek(fd uint32, offset int64, whence, result uint32) error {
 	case io.SeekCurrent:
 		base = d.offset
 	case io.SeekEnd:
-		info, err := d.file.Stat()
+		stat, err := p.statOf(d)
 		if err != nil {
 			return err
 		}
-		base = info.Size
+		base = int64(stat.Size)
 	default:
 		return syscall.EINVAL
 	}
@@ -165,17 +193,20 @@ func (p *Process) seek(fd uint32, offset int64, whence, result uint32) error {
 	return nil
 }
 
-func (p *Process) fdSync(a args) error {
-	d, err := p.file(a.u32(0), syscall.EINVAL)
+func (p *Process) fdSync(a args) error     { return p.sync(a, rightSync) }
+func (p *Process) fdDatasync(a args) error { return p.sync(a, rightDatasync) }
+
+func (p *Process) sync(a args, right uint64) error {
+	d, err := p.file(a.u32(0), right, syscall.EINVAL)
 	if err != nil {
 		return err
 	}
-	return d.file.Sync()
+	return p.do(wire.Message{Op: wire.Sync, Handle: d.handle})
 }
 
 func (p *Process) fdAdvise(a args) error {
 	const lastAdvice = 5
-	_, err := p.file(a.u32(0), syscall.ESPIPE)
+	_, err := p.file(a.u32(0), rightAdvise, syscall.ESPIPE)
 	if err == nil && a.u32(3) > lastAdvice {
 		err = syscall.EINVAL
 	}
@@ -184,7 +215,7 @@ func (p *Process) fdAdvise(a args) error {
 
 // fdAllocate only makes the file long enough: what compressed chunks will need cannot be set aside.
 func (p *Process) fdAllocate(a args) error {
-	d, err := p.file(a.u32(0), syscall.ESPIPE)
+	d, err := p.file(a.u32(0), rightAllocate, syscall.ESPIPE)
 	switch {
 	case err != nil:
 		return err
@@ -192,20 +223,14 @@ func (p *Process) fdAllocate(a args) error {
 		return syscall.EBADF
 	case int64(a[1]) < 0 || int64(a[2]) < 0:
 		return syscall.EINVAL
-	case a[1]+a[2] > vfs.MaxFileSize:
-		return syscall.EFBIG
 	}
-	info, err := d.file.Stat()
-	if end := int64(a[1] + a[2]); err == nil && end > info.Size {
-		err = d.file.Truncate(end)
-	}
-	return err
+	return p.do(wire.Message{Op: wire.Truncate, Handle: d.handle, Flag: wire.FlagGrow, Count: int64(min(a[1]+a[2], math.MaxInt64))})
 }
 
 func (p *Process) fdFilestatSetSize(a args) error {
-	d, err := p.file(a.u32(0), syscall.EINVAL)
+	d, err := p.file(a.u32(0), rightSetSize, syscall.EINVAL)
 	if err != nil {
 		return err
 	}
-	return d.file.Truncate(int64(a[1]))
+	return p.do(wire.Message{Op: wire.Truncate, Handle: d.handle, Count: int64(a[1])})
 }

@@ -1,4 +1,5 @@
-// Package preview1 is the descriptor, path and polling functions of WASI preview1, over vfs.
+// Package preview1 is the descriptor, path and polling functions of WASI preview1, over requests
+// to the parent.
 // wazero's own cannot be mended from outside: they lack errnos, and know a directory only by its path.
 // Those for arguments, the environment, clocks, randomness and exiting are wazero's.
 package preview1
@@ -10,6 +11,8 @@ import (
 	"github.com/tetratelabs/wazero/api"
 	stock "github.com/tetratelabs/wazero/imports/wasi_snapshot_preview1"
 	"github.com/tetratelabs/wazero/sys"
+
+	"github.com/cairn/cairn/wasi/internal/wire"
 )
 
 // ModuleName is what guests import from.
@@ -29,7 +32,7 @@ var functions = []struct {
 	{"fd_advise", "iIIi", (*Process).fdAdvise},
 	{"fd_allocate", "iII", (*Process).fdAllocate},
 	{"fd_close", "i", (*Process).fdClose},
-	{"fd_datasync", "i", (*Process).fdSync},
+	{"fd_datasync", "i", (*Process).fdDatasync},
 	{"fd_fdstat_get", "ii", (*Process).fdFdstatGet},
 	{"fd_fdstat_set_flags", "ii", (*Process).fdFdstatSetFlags},
 	{"fd_fdstat_set_rights", "iII", (*Process).fdFdstatSetRights},
@@ -77,7 +80,7 @@ func Instantiate(ctx context.Context, r wazero.Runtime) error {
 		}
 		call := func(ctx context.Context, guest api.Module, stack []uint64) {
 			p := ctx.Value(processKey{}).(*Process)
-			stack[0] = uint64(errnoOf(p.invoke(guest, f.call, stack)))
+			stack[0] = uint64(wire.ErrnoOf(p.invoke(guest, f.call, stack)))
 		}
 		b.NewFunctionBuilder().WithGoModuleFunction(api.GoModuleFunc(call), params, []api.ValueType{api.ValueTypeI32}).Export(f.name)
 	}
@@ -85,22 +88,13 @@ func Instantiate(ctx context.Context, r wazero.Runtime) error {
 	return err
 }
 
-// The statuses of a guest that is ended from within a call, as a shell would give them.
-const (
-	statusStopped    = 128 + 9
-	statusBrokenPipe = 128 + 13
-)
-
 // exit ends the guest. wazero recovers the panic.
-func exit(status uint32) { panic(sys.NewExitError(status)) }
+func exit() { panic(sys.NewExitError(1)) }
 
 func (p *Process) invoke(guest api.Module, call func(*Process, args) error, a args) (err error) {
-	if p.ctx.Err() != nil {
-		exit(statusStopped)
-	}
 	defer func() {
 		if r := recover(); r == (fault{}) {
-			err = errFault
+			err = wire.EFAULT
 		} else if r != nil {
 			panic(r)
 		}

@@ -4,12 +4,14 @@ import (
 	"math"
 	"syscall"
 	"time"
+
+	"github.com/cairn/cairn/wasi/internal/wire"
 )
 
 const (
 	subscriptionSize = 48
 	eventSize        = 32
-	maxSubscriptions = 4 * maxDescriptors
+	maxSubscriptions = 4096
 
 	eventClock = 0
 	eventRead  = 1
@@ -28,45 +30,48 @@ func (p *Process) pollOneoff(a args) error {
 	subscriptions := append([]byte(nil), p.mem.bytes(a.u32(0), count*subscriptionSize)...)
 	events, result := p.mem.bytes(a.u32(1), count*eventSize), p.mem.bytes(a.u32(3), 4)
 
-	for start := time.Now(); ; {
-		ready, sleep := 0, time.Duration(math.MaxInt64)
-		var input <-chan struct{}
+	for start, hasInput := time.Now(), false; ; {
+		ready, wait := 0, wire.Message{Op: wire.Wait, Count: math.MaxInt64}
 		for list := subscriptions; len(list) > 0; list = list[subscriptionSize:] {
 			var left time.Duration
-			var wait <-chan struct{}
+			var isInput bool
 			var err error
 			switch kind := list[8]; kind {
 			case eventClock:
 				left, err = p.timeLeft(list[16:], start)
 			case eventRead, eventWrite:
-				wait, err = p.pending(le.Uint32(list[16:]), kind)
+				isInput, err = p.waitsForInput(le.Uint32(list[16:]), kind)
 			default:
 				return syscall.EINVAL
 			}
 			switch {
 			case left > 0:
-				sleep = min(sleep, left)
-			case wait != nil:
-				input = wait
+				wait.Count = min(wait.Count, int64(left))
+			case isInput && !hasInput:
+				wait.Flag = wire.FlagInput
 			default:
 				event := events[ready*eventSize:][:eventSize]
 				clear(event)
 				copy(event, list[:8])
-				le.PutUint16(event[8:], uint16(errnoOf(err)))
+				le.PutUint16(event[8:], uint16(wire.ErrnoOf(err)))
 				event[10] = list[8]
 				ready++
 			}
 		}
 		if ready > 0 {
-			le.PutUint32(result, uint32(ready))
-			return nil
+			wait.Count = 0
 		}
-		select {
-		case <-time.After(sleep):
-		case <-input:
-		case <-p.ctx.Done():
-			exit(statusStopped)
+		if ready == 0 || wait.Flag != 0 {
+			reply, err := p.call(wait)
+			if err != nil {
+				return err
+			}
+			if hasInput = reply.Flag != 0; hasInput || ready == 0 {
+				continue
+			}
 		}
+		le.PutUint32(result, uint32(ready))
+		return nil
 	}
 }
 
@@ -84,11 +89,11 @@ func (p *Process) timeLeft(clock []byte, start time.Time) (time.Duration, error)
 	return timeout - time.Duration(p.Nanotime()), nil
 }
 
-// pending returns nil for a descriptor that is ready, as all but the input always are.
-func (p *Process) pending(fd uint32, kind byte) (<-chan struct{}, error) {
+// waitsForInput is false for a descriptor that is always ready, as all but the input are.
+func (p *Process) waitsForInput(fd uint32, kind byte) (bool, error) {
 	d, err := p.descriptor(fd)
-	if err != nil || d.input == nil || kind != eventRead {
-		return nil, err
+	if err == nil {
+		err = d.need(rightPoll)
 	}
-	return d.input.pending(), nil
+	return err == nil && d.isStream && d.handle == 0 && kind == eventRead, err
 }

@@ -2,36 +2,11 @@ package preview1
 
 import (
 	"context"
-	"io"
 	"slices"
 	"syscall"
 	"time"
 
-	"github.com/cairn/cairn/vfs"
-)
-
-const maxDescriptors = 1024
-
-// Rights, as far as they are told apart.
-const (
-	rightDatasync   = 1 << 0
-	rightRead       = 1 << 1
-	rightSeek       = 1 << 2
-	rightSetFlags   = 1 << 3
-	rightSync       = 1 << 4
-	rightTell       = 1 << 5
-	rightWrite      = 1 << 6
-	rightAdvise     = 1 << 7
-	rightAllocate   = 1 << 8
-	rightStat       = 1 << 21
-	rightSetSize    = 1 << 22
-	rightSetTimes   = 1 << 23
-	rightPoll       = 1 << 27
-	rightsAll       = 1<<28 - 1
-	rightsOfStream  = rightSetFlags | rightStat | rightPoll
-	rightsFileAlone = rightRead | rightSeek | rightTell | rightWrite | rightAllocate | rightSetSize | rightPoll
-	rightsOfFile    = rightsFileAlone | rightsOfStream | rightDatasync | rightSync | rightAdvise | rightSetTimes
-	rightsOfDir     = rightsAll &^ rightsFileAlone
+	"github.com/cairn/cairn/wasi/internal/wire"
 )
 
 // A descriptor's flags.
@@ -45,51 +20,45 @@ const (
 
 // Process is the state of one guest. It is for that guest's goroutine alone.
 type Process struct {
-	ctx     context.Context
-	files   *vfs.Files
+	parent  wire.Parent
+	request wire.Message
+	err     error
 	fds     []*descriptor
 	started time.Time
+	heard   time.Time // when the last reply came
+	loans   [wire.Slots]loan
 
 	mem     memory
 	buffers [][]byte
 	gather  []byte
 }
 
-// A descriptor is one of a file, the input or an output.
+// A descriptor is a file or a stream.
 type descriptor struct {
-	file   *vfs.File
-	input  *input
-	output io.Writer
+	handle   uint32 // the parent's handle, or the stream's number
+	isStream bool
 
 	filetype        byte
 	flags           uint16
 	rights, inherit uint64
 	preopen         bool
 	offset          int64
-	listing         listing
+	listEnd         uint64 // a directory's last cookie, once that has been reached
 }
 
 type processKey struct{}
 
-// NewProcess returns a process with its streams, any of which may be nil, and with "/" preopened.
-// Once ctx is done, the guest's next call ends it.
-func NewProcess(ctx context.Context, files *vfs.Files, stdin io.Reader, stdout, stderr io.Writer) (*Process, error) {
-	root, err := files.Open("/")
-	if err != nil {
-		return nil, err
+// NewProcess returns a process with three streams and, if it has files, with "/" preopened.
+func NewProcess(parent wire.Parent, hasFiles bool) *Process {
+	p := &Process{parent: parent, started: time.Now(), fds: []*descriptor{
+		{handle: 0, isStream: true, rights: rightsOfStream | rightRead},
+		{handle: 1, isStream: true, rights: rightsOfStream | rightWrite},
+		{handle: 2, isStream: true, rights: rightsOfStream | rightWrite},
+	}}
+	if hasFiles {
+		p.fds = append(p.fds, &descriptor{handle: wire.Root, filetype: wire.TypeDirectory, rights: rightsOfDir, inherit: rightsAll, preopen: true})
 	}
-	output := func(w io.Writer) *descriptor {
-		if w == nil {
-			w = io.Discard
-		}
-		return &descriptor{output: w, rights: rightsOfStream | rightWrite}
-	}
-	return &Process{ctx: ctx, files: files, started: time.Now(), fds: []*descriptor{
-		{input: newInput(stdin), rights: rightsOfStream | rightRead},
-		output(stdout),
-		output(stderr),
-		{file: root, filetype: typeDirectory, rights: rightsOfDir, inherit: rightsAll, preopen: true},
-	}}, nil
+	return p
 }
 
 // Attach returns the context to call the guest with.
@@ -100,19 +69,30 @@ func (p *Process) Attach(ctx context.Context) context.Context {
 // Nanotime is the guest's monotonic clock. It starts above zero, which Go's runtime insists on.
 func (p *Process) Nanotime() int64 { return int64(time.Since(p.started) + time.Second) }
 
-// Close closes what the guest left open.
-func (p *Process) Close() {
-	for _, d := range p.fds {
-		_ = d.close() // closing a file loses nothing
+// Err returns why the guest was ended from within a call, if it was.
+func (p *Process) Err() error { return p.err }
+
+// call makes a request. If the job is over it does not return.
+func (p *Process) call(request wire.Message) (*wire.Message, error) {
+	p.request = request // so that it is not allocated
+	reply, err := p.parent.Call(&p.request)
+	if err != nil {
+		p.err = err
+		exit()
 	}
-	p.fds = nil
+	if reply == nil {
+		return nil, nil
+	}
+	if p.recall(reply.Stale); reply.Errno != 0 {
+		return nil, reply.Errno
+	}
+	return reply, nil
 }
 
-func (d *descriptor) close() error {
-	if d == nil || d.file == nil {
-		return nil
-	}
-	return d.file.Close()
+// do is call for a request that gives nothing.
+func (p *Process) do(request wire.Message) error {
+	_, err := p.call(request)
+	return err
 }
 
 func (p *Process) descriptor(fd uint32) (*descriptor, error) {
@@ -122,25 +102,37 @@ func (p *Process) descriptor(fd uint32) (*descriptor, error) {
 	return p.fds[fd], nil
 }
 
-// file returns a descriptor of the filesystem's, or ifStream for one of the three streams.
-func (p *Process) file(fd uint32, ifStream syscall.Errno) (*descriptor, error) {
-	d, err := p.descriptor(fd)
-	if err == nil && d.file == nil {
-		err = ifStream
+// file returns a descriptor of the filesystem's that has the rights, or ifStream for one of the streams.
+func (p *Process) file(fd uint32, rights uint64, ifStream syscall.Errno) (*descriptor, error) {
+	switch d, err := p.descriptor(fd); {
+	case err != nil:
+		return nil, err
+	case d.isStream:
+		return nil, ifStream
+	case d.filetype == wire.TypeDirectory && rights&rightsFileAlone != 0:
+		return nil, syscall.EISDIR
+	case d.filetype != wire.TypeDirectory && rights&^rightsOfFile != 0:
+		return nil, syscall.ENOTDIR
+	default:
+		return d, d.need(rights)
 	}
-	return d, err
 }
 
-// freeSlot returns the lowest number that is not in use.
-func (p *Process) freeSlot() (int, error) {
-	if fd := slices.Index(p.fds, nil); fd >= 0 {
-		return fd, nil
+// install gives d the lowest number that is not in use. The parent bounds how many there are.
+func (p *Process) install(d *descriptor) uint32 {
+	fd := slices.Index(p.fds, nil)
+	if fd < 0 {
+		fd, p.fds = len(p.fds), append(p.fds, nil)
 	}
-	if len(p.fds) == maxDescriptors {
-		return 0, syscall.EMFILE
+	p.fds[fd] = d
+	return uint32(fd)
+}
+
+func (p *Process) release(d *descriptor) error {
+	if d.isStream {
+		return nil
 	}
-	p.fds = append(p.fds, nil)
-	return len(p.fds) - 1, nil
+	return p.do(wire.Message{Op: wire.Close, Handle: d.handle})
 }
 
 func (p *Process) fdClose(a args) error {
@@ -149,7 +141,7 @@ func (p *Process) fdClose(a args) error {
 		return err
 	}
 	p.fds[a.u32(0)] = nil
-	return d.close()
+	return p.release(d)
 }
 
 // fdRenumber moves a descriptor onto another that is open, so it cannot grow the table.
@@ -163,7 +155,7 @@ func (p *Process) fdRenumber(a args) error {
 		return err
 	}
 	p.fds[a.u32(0)], p.fds[a.u32(1)] = nil, from
-	return to.close()
+	return p.release(to)
 }
 
 func (p *Process) fdFdstatGet(a args) error {
@@ -181,6 +173,9 @@ func (p *Process) fdFdstatGet(a args) error {
 
 func (p *Process) fdFdstatSetFlags(a args) error {
 	d, err := p.descriptor(a.u32(0))
+	if err == nil {
+		err = d.need(rightSetFlags)
+	}
 	if err != nil {
 		return err
 	}
@@ -188,18 +183,6 @@ func (p *Process) fdFdstatSetFlags(a args) error {
 		return syscall.EINVAL
 	}
 	d.flags = uint16(a[1])
-	return nil
-}
-
-func (p *Process) fdFdstatSetRights(a args) error {
-	d, err := p.descriptor(a.u32(0))
-	if err != nil {
-		return err
-	}
-	if a[1]&^d.rights != 0 || a[2]&^d.inherit != 0 {
-		return errNotCapable
-	}
-	d.rights, d.inherit = a[1], a[2]
 	return nil
 }
 
@@ -233,5 +216,5 @@ func (p *Process) notSocket(a args) error {
 	if _, err := p.descriptor(a.u32(0)); err != nil {
 		return err
 	}
-	return errNotSocket
+	return wire.ENOTSOCK
 }

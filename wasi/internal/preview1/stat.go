@@ -1,126 +1,91 @@
 package preview1
 
 import (
-	"io/fs"
-	"math"
 	"syscall"
 	"time"
 
-	"github.com/cairn/cairn/vfs"
+	"github.com/cairn/cairn/wasi/internal/wire"
 )
 
-// File types. The streams' is 0, unknown, as for a pipe.
-const (
-	typeCharDevice = 2
-	typeDirectory  = 3
-	typeFile       = 4
-	typeSymlink    = 7
-)
-
-func filetype(mode fs.FileMode) byte {
-	switch {
-	case mode.IsDir():
-		return typeDirectory
-	case mode.IsRegular():
-		return typeFile
-	case mode&fs.ModeSymlink != 0:
-		return typeSymlink
-	}
-	return typeCharDevice
-}
-
-var epoch = time.Unix(0, 0)
-
-// timestamp gives the nearest time that WASI can tell.
-func timestamp(t time.Time) uint64 { return uint64(max(t.Sub(epoch), 0)) }
-
-func (p *Process) putFilestat(ptr uint32, info vfs.Info) {
-	const device = 1
+func (p *Process) putFilestat(ptr uint32, device uint64, stat wire.FileStat) {
 	out := p.mem.zeroed(ptr, 64)
 	le.PutUint64(out, device)
-	le.PutUint64(out[8:], info.Inode)
-	out[16] = filetype(info.Mode)
-	le.PutUint64(out[24:], uint64(info.Links))
-	le.PutUint64(out[32:], uint64(info.Size))
-	le.PutUint64(out[40:], timestamp(info.AccessTime))
-	le.PutUint64(out[48:], timestamp(info.ModTime))
-	le.PutUint64(out[56:], timestamp(info.ModTime)) // no time of the last change of status is kept
+	le.PutUint64(out[8:], stat.Inode)
+	out[16] = stat.Type
+	le.PutUint64(out[24:], stat.Links)
+	le.PutUint64(out[32:], stat.Size)
+	le.PutUint64(out[40:], stat.AccessTime)
+	le.PutUint64(out[48:], stat.ModTime)
+	le.PutUint64(out[56:], stat.ModTime) // no time of the last change of status is kept
 }
+
+const (
+	streamDevice = 0
+	fileDevice   = 1
+)
 
 func (p *Process) fdFilestatGet(a args) error {
 	d, err := p.descriptor(a.u32(0))
+	if err == nil {
+		err = d.need(rightStat)
+	}
 	if err != nil {
 		return err
 	}
-	if d.file == nil {
-		out := p.mem.zeroed(a.u32(1), 64)
-		le.PutUint64(out[8:], uint64(a.u32(0))+1)
-		le.PutUint64(out[24:], 1)
+	if d.isStream {
+		p.putFilestat(a.u32(1), streamDevice, wire.FileStat{Inode: uint64(d.handle) + 1, Links: 1})
 		return nil
 	}
-	info, err := d.file.Stat()
+	stat, err := p.statOf(d)
 	if err == nil {
-		p.putFilestat(a.u32(1), info)
+		p.putFilestat(a.u32(1), fileDevice, stat)
 	}
 	return err
 }
 
 func (p *Process) pathFilestatGet(a args) error {
-	files, path, err := p.path(a, 0, 2)
+	dir, path, err := p.path(a, 0, 2, rightPathStat)
 	if err != nil {
 		return err
 	}
-	stat := files.Lstat
-	if a.u32(1)&lookupFollow != 0 {
-		stat = files.Stat
-	}
-	info, err := stat(path)
+	reply, err := p.call(wire.Message{Op: wire.Stat, Handle: dir.handle, Path: path, Flag: follow(a)})
 	if err == nil {
-		p.putFilestat(a.u32(4), info)
+		p.putFilestat(a.u32(4), fileDevice, reply.Stat)
 	}
 	return err
 }
 
-// times reads the two times and their flags, from parameter i on. One that is not to be set is zero.
-func times(a args, i int) (atime, mtime time.Time, err error) {
+// setTimes adds to a request the two times and their flags, from parameter i on, and makes it.
+func (p *Process) setTimes(a args, i int, request wire.Message) error {
 	const given, now = 1, 2
-	var result [2]time.Time
-	for n := range result {
+	for n, field := range [...]*uint64{&request.Stat.AccessTime, &request.Stat.ModTime} {
 		switch a.u32(i+2) >> (2 * n) & (given | now) {
+		case 0:
+			continue
 		case given:
-			result[n] = time.Unix(0, int64(min(a[i+n], math.MaxInt64)))
+			*field = a[i+n]
 		case now:
-			result[n] = time.Now()
-		case given | now:
-			err = syscall.EINVAL
+			*field = uint64(time.Now().UnixNano())
+		default:
+			return syscall.EINVAL
 		}
+		request.Flag |= wire.FlagAccessTime << n
 	}
-	return result[0], result[1], err
+	return p.do(request)
 }
 
 func (p *Process) fdFilestatSetTimes(a args) error {
-	d, err := p.file(a.u32(0), syscall.EPERM)
+	d, err := p.file(a.u32(0), rightSetTimes, syscall.EPERM)
 	if err != nil {
 		return err
 	}
-	atime, mtime, err := times(a, 1)
-	if err != nil {
-		return err
-	}
-	return d.file.Handle().SetAttr(vfs.Attr{AccessTime: atime, ModTime: mtime})
+	return p.setTimes(a, 1, wire.Message{Op: wire.SetTimes, Handle: d.handle, Flag: wire.FlagSelf})
 }
 
 func (p *Process) pathFilestatSetTimes(a args) error {
-	files, path, err := p.path(a, 0, 2)
+	dir, path, err := p.path(a, 0, 2, rightPathSetTimes)
 	if err != nil {
 		return err
 	}
-	atime, mtime, err := times(a, 4)
-	if err != nil {
-		return err
-	}
-	if a.u32(1)&lookupFollow != 0 {
-		return files.Chtimes(path, atime, mtime)
-	}
-	return files.Lchtimes(path, atime, mtime)
+	return p.setTimes(a, 4, wire.Message{Op: wire.SetTimes, Handle: dir.handle, Path: path, Flag: follow(a)})
 }

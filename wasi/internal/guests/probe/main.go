@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 )
 
@@ -24,12 +25,20 @@ var commands = map[string]func(args []string) error{
 		fmt.Printf("%s %q %q %s\n", os.Args[0], args, os.Environ(), dir)
 		return err
 	},
-	"entropy": func([]string) error { return show(fmt.Sprint(time.Now().Unix(), " ", rand.Text()), nil) },
-	"read":    func(args []string) error { return show(os.ReadFile(args[0])) },
-	"write":   func(args []string) error { return os.WriteFile(args[0], []byte(args[1]), 0o600) },
-	"mkdir":   func(args []string) error { return os.Mkdir(args[0], 0o700) },
-	"symlink": func(args []string) error { return os.Symlink(args[0], args[1]) },
-	"rename":  func(args []string) error { return os.Rename(args[0], args[1]) },
+	"entropy":  func([]string) error { return show(fmt.Sprint(time.Now().Unix(), " ", rand.Text()), nil) },
+	"read":     func(args []string) error { return show(os.ReadFile(args[0])) },
+	"write":    func(args []string) error { return os.WriteFile(args[0], []byte(args[1]), 0o600) },
+	"mkdir":    func(args []string) error { return os.Mkdir(args[0], 0o700) },
+	"symlink":  func(args []string) error { return os.Symlink(args[0], args[1]) },
+	"rename":   func(args []string) error { return os.Rename(args[0], args[1]) },
+	"link":     func(args []string) error { return os.Link(args[0], args[1]) },
+	"remove":   func(args []string) error { return os.Remove(args[0]) },
+	"truncate": func(args []string) error { return os.Truncate(args[0], 0) },
+	"touch":    func(args []string) error { return os.Chtimes(args[0], time.Now(), time.Now()) },
+	"save": func(args []string) error {
+		data, err := io.ReadAll(os.Stdin)
+		return errors.Join(err, os.WriteFile(args[0], data, 0o600))
+	},
 	"ls": func(args []string) error {
 		entries, err := os.ReadDir(args[0])
 		return show(fmt.Sprint(entries), err)
@@ -68,8 +77,10 @@ var commands = map[string]func(args []string) error{
 			kept = append(kept, make([]byte, 1<<20))
 		}
 	},
-	"drain": drain,
-	"raw":   raw,
+	"drain":   drain,
+	"raw":     raw,
+	"futimes": futimes,
+	"follow":  follow,
 }
 
 func show[T string | []byte](text T, err error) error {
@@ -94,11 +105,32 @@ func drain(args []string) error {
 	return os.Remove(args[0])
 }
 
+// follow reads a file's first byte, then all of standard input, and then the rest of the file.
+func follow(args []string) error {
+	f, err := os.Open(args[0])
+	if err == nil {
+		_, err = io.Copy(os.Stdout, io.MultiReader(io.LimitReader(f, 1), os.Stdin, f))
+	}
+	return err
+}
+
+// run runs one command. After "try", it prints the errno of a failure, and goes on.
+func run(args []string) error {
+	if args[0] != "try" {
+		return commands[args[0]](args[1:])
+	}
+	err := run(args[1:])
+	if errno, ok := errors.AsType[syscall.Errno](err); ok {
+		return show(errno.Error(), nil)
+	}
+	return err
+}
+
 // main runs commands that are parted by "then".
 func main() {
 	for args := os.Args[1:]; len(args) > 0; {
 		n := slices.Index(append(args[:len(args):len(args)], "then"), "then")
-		if err := commands[args[0]](args[1:n]); err != nil {
+		if err := run(args[:n]); err != nil {
 			fmt.Fprintln(os.Stderr, err)
 			os.Exit(1)
 		}

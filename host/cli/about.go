@@ -1,0 +1,73 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"runtime"
+	"runtime/debug"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/spf13/cobra"
+)
+
+func statsVerb(inv *invocation) *cobra.Command {
+	return inv.reports("stats", "Show how much the store holds, and the disk that it takes", func([]string) error {
+		dir, err := inv.storePath()
+		if err != nil {
+			return err
+		}
+		h, err := inv.host(false)
+		if err != nil {
+			return err
+		}
+		st, err := h.Stats()
+		if err != nil {
+			return err
+		}
+		if inv.json {
+			return inv.printJSON(st)
+		}
+		return inv.table(nil, [][]string{
+			{"store", inv.quote(dir)},
+			{"workspaces", strconv.Itoa(st.Workspaces)},
+			{"files", strconv.FormatInt(st.Files, 10)},
+			{"objects", strconv.FormatInt(st.Objects, 10)},
+			{"logical", showSize(st.LogicalBytes) + " in workspaces"},
+			{"unique", showSize(st.UniqueBytes) + " in objects, those of the past too"},
+			{"stored", showSize(st.StoredBytes) + " once compressed"},
+			{"disk", showSize(st.DiskBytes)},
+		})
+	})
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
+		return info.Main.Version
+	}
+	return "devel"
+}
+
+// build tells this executable's code from any other's. A version alone does not, if it has changes of its own.
+var build = sync.OnceValue(func() string {
+	v := version()
+	if v != "devel" && !strings.HasSuffix(v, "+dirty") {
+		return v
+	}
+	executable, _ := os.Executable()
+	if info, err := os.Stat(executable); err == nil {
+		v += fmt.Sprint(" ", info.Size(), " ", info.ModTime().UnixNano())
+	}
+	return v
+})
+
+func versionVerb(inv *invocation) *cobra.Command {
+	return inv.reports("version", "Print cairn's version", func([]string) error {
+		platform := runtime.GOOS + "/" + runtime.GOARCH
+		if inv.json {
+			return inv.printJSON(map[string]string{"version": version(), "go": runtime.Version(), "platform": platform})
+		}
+		return inv.printf("cairn %s (%s, %s)\n", version(), runtime.Version(), platform)
+	})
+}

@@ -1,0 +1,115 @@
+package cli
+
+import (
+	"bufio"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+)
+
+const about = `cairn keeps private workspaces in one store, runs WASI tools in them, and takes them back in time.
+
+WS is a workspace's name. REF is WS, or WS@SNAPSHOT, where SNAPSHOT is a label, the start of an id,
+"base" or "fork". A PATH is inside the workspace, with or without its leading slash.`
+
+// execute runs one command line and returns its exit status.
+func execute(inv *invocation) int {
+	inv.out = bufio.NewWriterSize(output{inv}, 64<<10)
+	root := newRoot(inv)
+	root.SetArgs(append([]string{}, inv.args...)) // with nil, cobra would take the process's
+	cmd, err := root.ExecuteContextC(inv.ctx)
+	err = cmp.Or(inv.forwarded, err)
+	if _, ok := errors.AsType[exit](err); err != nil && !ok && cmd.Name() == "run" {
+		err = exit{statusNotStarted, err} // any other status could be the guest's
+	}
+	if err = cmp.Or(inv.close(), inv.out.Flush(), err); err != nil {
+		return inv.report(err)
+	}
+	return 0
+}
+
+func newRoot(inv *invocation) *cobra.Command {
+	root := &cobra.Command{
+		Use: "cairn", Long: about, Version: version(), SilenceErrors: true, SilenceUsage: true,
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
+			return refuseEmpty(cmd, "store", "from", "path", "cwd")
+		},
+	}
+	root.SetIn(inv.stdin)
+	root.SetOut(inv.out)
+	root.SetErr(io.Discard) // errors are reported here, and completion's notes are of no use
+	root.SetVersionTemplate("cairn {{.Version}}\n")
+	root.SetFlagErrorFunc(usageError)
+	flags := root.PersistentFlags()
+	flags.StringVar(&inv.storeDir, "store", "", "the store's `DIR` (default: $CAIRN_STORE, else in your data directory)")
+	flags.BoolVar(&inv.inPlace, "no-daemon", false, "open the store in this process, without the store process")
+
+	type verb = func(*invocation) *cobra.Command
+	for _, group := range []struct {
+		title string
+		verbs []verb
+	}{
+		{"Workspaces:", []verb{createVerb, listVerb, dropVerb, importVerb, exportVerb}},
+		{"Files:", []verb{lsVerb, statVerb, catVerb, writeVerb, mkdirVerb, rmVerb, mvVerb, cpVerb, globVerb, grepVerb}},
+		{"History:", []verb{snapshotVerb, logVerb, restoreVerb, forkVerb}},
+		{"Tools:", []verb{runVerb, toolVerb}},
+		{"About:", []verb{statsVerb, stopVerb, versionVerb, completionVerb}},
+	} {
+		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
+		for _, newVerb := range group.verbs {
+			cmd := newVerb(inv)
+			cmd.GroupID = group.title
+			root.AddCommand(cmd)
+		}
+	}
+	root.AddCommand(storeProcess(inv))
+	root.SetHelpCommandGroupID("About:")
+	return root
+}
+
+// verb makes a command that takes the arguments that its usage line shows.
+func (inv *invocation) verb(use, short string, run func(args []string) error) *cobra.Command {
+	fixed, takesMore := strings.CutSuffix(use, " [-- ARG...]")
+	params := strings.Fields(fixed)[1:]
+	return &cobra.Command{
+		Use: use, Short: short, DisableFlagsInUseLine: takesMore,
+		Args: func(cmd *cobra.Command, args []string) error {
+			switch n := len(args); {
+			case n < len(params) && params[n][0] != '[':
+				return usageError(cmd, fmt.Errorf("%s is missing", params[n]))
+			case n > len(params) && !takesMore:
+				return usageError(cmd, fmt.Errorf("%q is one argument too many", args[len(params)]))
+			}
+			return nil
+		},
+		RunE: func(_ *cobra.Command, args []string) error { return run(args) },
+		ValidArgsFunction: func(cmd *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
+			return inv.complete(cmd.Name(), params, args, prefix)
+		},
+	}
+}
+
+// reports is verb for one that has --json.
+func (inv *invocation) reports(use, short string, run func(args []string) error) *cobra.Command {
+	cmd := inv.verb(use, short, run)
+	cmd.Flags().BoolVar(&inv.json, "json", false, "print one JSON object a line")
+	return cmd
+}
+
+func usageError(cmd *cobra.Command, err error) error {
+	return hinted{err, fmt.Sprintf(`usage: %s (see "%s --help")`, cmd.UseLine(), cmd.CommandPath())}
+}
+
+// refuseEmpty keeps an unset shell variable from passing for a flag's default.
+func refuseEmpty(cmd *cobra.Command, names ...string) error {
+	for _, name := range names {
+		if f := cmd.Flag(name); f != nil && f.Changed && f.Value.String() == "" {
+			return fmt.Errorf("--%s is empty", name)
+		}
+	}
+	return nil
+}

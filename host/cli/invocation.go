@@ -1,0 +1,123 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cairn/cairn/host"
+)
+
+// An invocation is all that a verb may know of the process that asked for it.
+type invocation struct {
+	ctx                                context.Context
+	args, env                          []string
+	dir                                string
+	umask                              *fs.FileMode
+	stdin                              io.Reader
+	stdout, stderr                     io.Writer
+	stdinIsTerminal                    bool
+	stdoutIsTerminal, stderrIsTerminal bool
+	stdoutIsFile                       bool
+	client                             *client // nil unless that process is another
+
+	out       *bufio.Writer // over stdout
+	storeDir  string        // --store
+	inPlace   bool          // --no-daemon
+	json      bool          // --json
+	zone      *time.Location
+	opened    *host.Host
+	forwarded error // how the command ended in the store process
+}
+
+type client struct {
+	pid            int
+	seesOtherFiles bool
+}
+
+func (inv *invocation) lookupEnv(key string) (string, bool) {
+	for _, v := range slices.Backward(inv.env) {
+		if k, value, _ := strings.Cut(v, "="); k == key || runtime.GOOS == "windows" && strings.EqualFold(k, key) {
+			return value, true
+		}
+	}
+	return "", false
+}
+
+func (inv *invocation) getenv(key string) string {
+	value, _ := inv.lookupEnv(key)
+	return value
+}
+
+// absolute resolves a path on the host. It does not clean it: "link/.." is the system's to resolve.
+func (inv *invocation) absolute(path string) string {
+	switch {
+	case path == "" || filepath.IsAbs(path):
+		return path
+	case !strings.Contains(path, "..") && !strings.HasSuffix(path, "/"):
+		return filepath.Join(inv.dir, path)
+	}
+	return inv.dir + string(filepath.Separator) + path
+}
+
+// ownPaths mean something else to each process, and stand for these in its folder of /proc.
+var ownPaths = map[string]string{"/dev/stdin": "fd/0", "/dev/stdout": "fd/1", "/dev/fd": "fd", "/proc/self": "."}
+
+// hostPath returns the path by which this process reaches what the invocation means by one.
+func (inv *invocation) hostPath(path string) (string, error) {
+	const hint = "run it with --no-daemon, once that process has ended"
+	if path = inv.absolute(path); inv.client == nil || path == "" {
+		return path, nil
+	}
+	if inv.client.seesOtherFiles {
+		return "", hinted{errors.New("the process that holds the store is in another container or sandbox, and sees other files"), hint}
+	}
+	if !filepath.IsAbs(path) {
+		return "", &fs.PathError{Op: "open", Path: path, Err: fs.ErrNotExist} // the working directory is gone
+	}
+	for own, entry := range ownPaths {
+		if rest, ok := strings.CutPrefix(path+"/", own+"/"); ok && inv.client.pid == 0 {
+			return "", hinted{fmt.Errorf("the process that holds the store cannot open this one's %s", path), hint}
+		} else if ok {
+			return strings.TrimSuffix(fmt.Sprintf("/proc/%d/%s/%s", inv.client.pid, entry, rest), "/"), nil
+		}
+	}
+	return path, nil
+}
+
+// local returns t in the invocation's time zone.
+func (inv *invocation) local(t time.Time) time.Time {
+	if inv.zone == nil {
+		inv.zone = inv.findZone()
+	}
+	return t.In(inv.zone)
+}
+
+// findZone reads TZ as package time does.
+func (inv *invocation) findZone() *time.Location {
+	if inv.client == nil || runtime.GOOS == "windows" {
+		return time.Local
+	}
+	name, isSet := inv.lookupEnv("TZ")
+	if name = strings.TrimPrefix(name, ":"); !isSet {
+		name = "/etc/localtime"
+	}
+	zone, err := time.LoadLocation(name)
+	if filepath.IsAbs(name) {
+		data, _ := os.ReadFile(name)
+		zone, err = time.LoadLocationFromTZData(name, data)
+	}
+	if err != nil {
+		return time.UTC
+	}
+	return zone
+}

@@ -1,0 +1,208 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"io/fs"
+	"math"
+	"path"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cairn/cairn/vfs"
+)
+
+type fileRow struct {
+	jsonPath
+	Name    string `json:"name"`
+	Type    string `json:"type"`
+	Size    int64  `json:"size"`
+	Mode    string `json:"mode"`
+	ModTime string `json:"mtime"`
+	Links   int    `json:"links"`
+	Inode   uint64 `json:"inode,string"` // too large for a JSON number
+	Target  string `json:"target,omitempty"`
+}
+
+func (inv *invocation) newFileRow(files *vfs.Files, at string, info vfs.Info) (row fileRow, err error) {
+	perm := uint32(info.Mode.Perm())
+	for i, bit := range []fs.FileMode{fs.ModeSticky, fs.ModeSetgid, fs.ModeSetuid} {
+		if info.Mode&bit != 0 {
+			perm |= 0o1000 << i
+		}
+	}
+	row = fileRow{
+		jsonPath: newJSONPath(at), Name: path.Base(at), Type: "file", Size: info.Size, Mode: fmt.Sprintf("%04o", perm),
+		ModTime: inv.local(info.ModTime).Format(time.RFC3339Nano), Links: info.Links, Inode: info.Inode,
+	}
+	switch {
+	case info.IsDir():
+		row.Type = "dir"
+	case info.Mode&fs.ModeSymlink != 0:
+		row.Type = "symlink"
+		row.Target, err = files.Readlink(at)
+	case !info.Mode.IsRegular():
+		row.Type = "device"
+	}
+	return row, err
+}
+
+// showMode writes a mode as ls does.
+func showMode(mode fs.FileMode) string {
+	text := []byte(mode.Perm().String())
+	text[0] = map[fs.FileMode]byte{0: '-', fs.ModeDir: 'd', fs.ModeSymlink: 'l', fs.ModeDevice | fs.ModeCharDevice: 'c'}[mode.Type()]
+	for i, bit := range []fs.FileMode{fs.ModeSetuid, fs.ModeSetgid, fs.ModeSticky} {
+		if at := &text[3+3*i]; mode&bit != 0 && *at == 'x' {
+			*at = "sst"[i]
+		} else if mode&bit != 0 {
+			*at = "SST"[i]
+		}
+	}
+	return string(text)
+}
+
+type lister struct {
+	*invocation
+	files           *vfs.Files
+	long, recursive bool
+}
+
+func lsVerb(inv *invocation) *cobra.Command {
+	l := &lister{invocation: inv}
+	cmd := inv.reports("ls REF [PATH]", "List a directory", func(args []string) (err error) {
+		if l.files, err = inv.files(args[0]); err != nil {
+			return err
+		}
+		at := optional(args, 1)
+		info, err := l.files.Lstat(at)
+		if err != nil {
+			return err
+		}
+		if target, _ := l.files.Stat(at); info.IsDir() || target.IsDir() && !l.long {
+			return l.list(at)
+		}
+		return l.print(at, at, info)
+	})
+	cmd.Flags().BoolVarP(&l.long, "long", "l", false, "show modes, sizes, times and symlinks' targets")
+	cmd.Flags().BoolVarP(&l.recursive, "recursive", "R", false, "list all that is below, by path")
+	return cmd
+}
+
+func (l *lister) list(at string) error {
+	dir, err := l.files.Open(at)
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	at = dir.Handle().Path()
+	for info, err := range vfs.Entries(dir.Handle()) {
+		if err = cmp.Or(err, context.Cause(l.ctx)); err != nil {
+			return err
+		}
+		below, shown := path.Join(at, info.Name), info.Name
+		if l.recursive {
+			shown = below
+		}
+		if err = l.print(below, shown, info); err == nil && l.recursive && info.IsDir() {
+			err = l.list(below)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (l *lister) print(at, shown string, info vfs.Info) error {
+	if shown = l.quote(shown); info.IsDir() {
+		shown = l.paint(blue, shown)
+	} else if info.Mode&fs.ModeSymlink != 0 {
+		shown = l.paint(cyan, shown)
+	}
+	if !l.long && !l.json {
+		return l.printf("%s\n", shown)
+	}
+	row, err := l.newFileRow(l.files, at, info)
+	switch {
+	case err != nil:
+		return err
+	case l.json:
+		return l.printJSON(row)
+	case row.Target != "":
+		shown += " -> " + l.quote(row.Target)
+	}
+	return l.printf("%s %2d %11d %s %s\n", showMode(info.Mode), info.Links, info.Size, showTime(l.local(info.ModTime)), shown)
+}
+
+func statVerb(inv *invocation) *cobra.Command {
+	return inv.reports("stat REF PATH", "Describe a file, a directory or a symlink", func(args []string) error {
+		files, err := inv.files(args[0])
+		if err != nil {
+			return err
+		}
+		at := inside(args[1])
+		info, err := files.Lstat(at)
+		if err != nil {
+			return err
+		}
+		if !strings.Contains(at, "..") && info.Mode&fs.ModeSymlink == 0 {
+			at = path.Clean(at)
+		}
+		row, err := inv.newFileRow(files, at, info)
+		if err != nil {
+			return err
+		}
+		if inv.json {
+			return inv.printJSON(row)
+		}
+		rows := [][]string{
+			{"path", inv.quote(at)}, {"type", row.Type}, {"size", strconv.FormatInt(row.Size, 10)},
+			{"mode", row.Mode + " " + showMode(info.Mode)}, {"mtime", row.ModTime},
+			{"links", strconv.Itoa(row.Links)}, {"inode", strconv.FormatUint(row.Inode, 10)},
+		}
+		if row.Target != "" {
+			rows = append(rows, []string{"target", inv.quote(row.Target)})
+		}
+		return inv.table(nil, rows)
+	})
+}
+
+func catVerb(inv *invocation) *cobra.Command {
+	var offset, length size
+	var cmd *cobra.Command
+	cmd = inv.verb("cat REF PATH", "Print a file, or a range of it", func(args []string) error {
+		files, err := inv.files(args[0])
+		if err != nil {
+			return err
+		}
+		f, err := files.Open(inside(args[1]))
+		if err != nil {
+			return err
+		}
+		defer f.Close()
+		info, err := f.Stat()
+		if err != nil {
+			return err
+		} else if info.IsDir() {
+			return &fs.PathError{Op: "read", Path: inside(args[1]), Err: syscall.EISDIR}
+		}
+		if !cmd.Flags().Changed("length") {
+			length = math.MaxInt64
+		}
+		n := min(int64(length), max(0, info.Size-int64(offset)))
+		p := inv.progress("reading", n)
+		defer p.clear()
+		p.hidden = p.hidden || !inv.stdoutIsFile // or it would run into the output, or the next program's
+		_, err = io.CopyBuffer(output{inv}, p.reader(io.NewSectionReader(f, int64(offset), n)), make([]byte, 256<<10))
+		return err
+	})
+	cmd.Flags().Var(&offset, "offset", "start this many bytes in")
+	cmd.Flags().Var(&length, "length", "print at most this many bytes")
+	return cmd
+}

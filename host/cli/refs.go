@@ -1,0 +1,56 @@
+package cli
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/cairn/cairn/host"
+	"github.com/cairn/cairn/vfs"
+)
+
+// workspace opens the store and a workspace to change.
+func (inv *invocation) workspace(name string) (*host.Workspace, error) {
+	if strings.Contains(name, "@") {
+		return nil, hinted{errors.New(name + " is a snapshot, and a workspace is needed here"), `"cairn fork" makes one of it`}
+	}
+	h, err := inv.host(false)
+	if err != nil {
+		return nil, err
+	}
+	w, err := h.Workspace(name)
+	return w, hintNames(err, "list")
+}
+
+// ref opens the store and the workspace of WS or WS@SNAPSHOT.
+func (inv *invocation) ref(ref string) (w *host.Workspace, snapshot string, err error) {
+	name, snapshot, isSnapshot := strings.Cut(ref, "@")
+	if w, err = inv.workspace(name); err == nil && isSnapshot {
+		_, err = w.FindSnapshot(snapshot)
+		err = hintNames(err, "log "+name)
+	}
+	return w, snapshot, err
+}
+
+// files opens the store and the files of WS or WS@SNAPSHOT.
+func (inv *invocation) files(ref string) (*vfs.Files, error) {
+	if _, _, err := inv.ref(ref); err != nil {
+		return nil, err
+	}
+	return inv.opened.Files(ref)
+}
+
+// inside gives a path in a workspace its leading slash. An empty one stays, to be refused.
+func inside(path string) string {
+	if path == "" || path[0] == '/' {
+		return path
+	}
+	return "/" + path
+}
+
+// optional returns argument i, or "/" if there are not that many.
+func optional(args []string, i int) string {
+	if i < len(args) {
+		return inside(args[i])
+	}
+	return "/"
+}

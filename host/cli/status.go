@@ -1,0 +1,71 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"syscall"
+
+	"github.com/cairn/cairn/host"
+	"github.com/cairn/cairn/host/internal/daemon"
+)
+
+const (
+	statusNoMatch    = 1
+	statusError      = 2
+	statusTimeout    = 124
+	statusNotStarted = 125
+	statusSignal     = 128 // and the signal's number
+	statusTrap       = 134
+	statusMemory     = 137
+	statusBrokenPipe = 141
+	statusOverLimit  = 153 // as if by SIGXFSZ
+)
+
+// exit is an error with a status of its own. With no cause, nothing is printed.
+type exit struct {
+	status int
+	cause  error
+}
+
+func (e exit) Error() string { return fmt.Sprint(e.cause) }
+func (e exit) Unwrap() error { return e.cause }
+
+var errNoMatch = exit{status: statusNoMatch}
+
+// hinted is an error and what to do about it.
+type hinted struct {
+	error
+	hint string
+}
+
+func (h hinted) Error() string { return h.error.Error() + "; " + h.hint }
+func (h hinted) Unwrap() error { return h.error }
+
+// hintNames points to the verb that lists the names that there are.
+func hintNames(err error, verb string) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return hinted{err, `"cairn ` + verb + `" shows those there are`}
+	}
+	return err
+}
+
+// report prints what there is to say of a verb's error, and returns the exit status.
+func (inv *invocation) report(err error) int {
+	status := statusError
+	if e, ok := errors.AsType[exit](err); ok {
+		status, err = e.status, e.cause
+	}
+	switch s, stopped := errors.AsType[daemon.Signal](err); {
+	case err == nil:
+		return status
+	case stopped:
+		status, err = statusSignal+int(s), s
+	case errors.Is(err, syscall.EPIPE):
+		return statusBrokenPipe
+	case errors.Is(err, host.ErrModified):
+		err = hinted{err, `keep them with "cairn export", or give --force`}
+	}
+	inv.say("%v", err)
+	return status
+}

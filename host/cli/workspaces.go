@@ -1,0 +1,159 @@
+package cli
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cairn/cairn/vfs"
+	"github.com/cairn/cairn/vfs/source"
+)
+
+func importFlags(cmd *cobra.Command, opts *source.Options) {
+	cmd.Flags().StringArrayVar(&opts.Exclude, "exclude", nil, "leave out what matches `GLOB`; may be repeated")
+	cmd.Flags().BoolVar(&opts.GitIgnore, "gitignore", false, "leave out untracked files that git ignores")
+}
+
+func createVerb(inv *invocation) *cobra.Command {
+	var from string
+	var opts source.Options
+	cmd := inv.verb("create WS", "Make a workspace, empty or from a directory or an archive", func(args []string) error {
+		// What can be refused without a store is, so that a slip does not leave a new one behind.
+		if err := vfs.CheckName(args[0]); err != nil {
+			return err
+		}
+		if from == "" && (opts.GitIgnore || opts.Exclude != nil) {
+			return errors.New("--exclude and --gitignore need --from")
+		}
+		if _, err := os.Stat(inv.absolute(from)); from != "" && err != nil && inv.client == nil {
+			return &fs.PathError{Op: "import", Path: from, Err: errors.Unwrap(err)}
+		}
+		h, err := inv.host(true)
+		if err != nil {
+			return err
+		}
+		if from, err = inv.hostPath(from); err != nil {
+			return err
+		}
+		p := inv.progress("importing", unknownTotal)
+		defer p.clear()
+		_, err = h.Create(inv.ctx, args[0], from, p.options(opts))
+		return err
+	})
+	cmd.Flags().StringVar(&from, "from", "", "start with the files of this `DIR|ARCHIVE` (.tar .tar.gz .tar.zst .zip)")
+	importFlags(cmd, &opts)
+	cmd.Example = "  cairn create task-1 --from . --gitignore --exclude '*.log'"
+	return cmd
+}
+
+type workspaceRow struct {
+	Name string `json:"name"`
+	vfs.Usage
+	Created time.Time `json:"created"`
+	Source  string    `json:"source,omitempty"`
+}
+
+func listVerb(inv *invocation) *cobra.Command {
+	return inv.reports("list", "List the workspaces", func([]string) error {
+		h, err := inv.host(false)
+		if err != nil {
+			return err
+		}
+		names, err := h.List()
+		if err != nil {
+			return err
+		}
+		var rows [][]string
+		for _, name := range names {
+			row := workspaceRow{Name: name}
+			w, err := h.Workspace(name)
+			if err == nil {
+				row.Created, row.Source = inv.local(w.Created()), w.Source()
+				row.Usage, err = w.Usage()
+			}
+			if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ESTALE) {
+				continue // dropped meanwhile
+			} else if err != nil {
+				return err
+			}
+			if !inv.json {
+				rows = append(rows, []string{name, strconv.FormatInt(row.Files, 10), showSize(row.Bytes), showTime(row.Created), inv.quote(row.Source)})
+			} else if err := inv.printJSON(row); err != nil {
+				return err
+			}
+		}
+		return inv.table([]string{"NAME", "FILES", "SIZE", "CREATED", "SOURCE"}, rows)
+	})
+}
+
+func dropVerb(inv *invocation) *cobra.Command {
+	var force bool
+	cmd := inv.verb("drop WS[@SNAPSHOT]", "Remove a workspace and its snapshots, or one snapshot", func(args []string) error {
+		if strings.Contains(args[0], "@") {
+			w, snapshot, err := inv.ref(args[0])
+			if err != nil {
+				return err
+			}
+			return w.DropSnapshot(snapshot)
+		}
+		h, err := inv.host(false)
+		if err != nil {
+			return err
+		}
+		return hintNames(h.Drop(args[0], force), "list")
+	})
+	cmd.Flags().BoolVar(&force, "force", false, "even if it has changes that the directory it came from does not")
+	return cmd
+}
+
+func importVerb(inv *invocation) *cobra.Command {
+	var opts source.Options
+	cmd := inv.verb("import WS FILE|DIR [PATH]", "Copy a host file, or a directory's contents, into a workspace", func(args []string) error {
+		w, err := inv.workspace(args[0])
+		if err != nil {
+			return err
+		}
+		from, err := inv.hostPath(args[1])
+		if err != nil {
+			return err
+		}
+		p := inv.progress("importing", unknownTotal)
+		err = w.Import(inv.ctx, from, optional(args, 2), p.options(opts))
+		p.clear()
+		return inv.noteScratch(w, optional(args, 2), err)
+	})
+	importFlags(cmd, &opts)
+	return cmd
+}
+
+func exportVerb(inv *invocation) *cobra.Command {
+	path := "/"
+	cmd := inv.verb("export REF DIR|ARCHIVE", "Write files to a host directory, or a .tar, .tar.gz, .tar.zst or .zip", func(args []string) error {
+		if args[1] == "" || args[1] == "-" {
+			return errors.New("name a directory or an archive to export to")
+		}
+		files, err := inv.files(args[0])
+		if err != nil {
+			return err
+		}
+		t, err := files.Tree(inside(path))
+		if err != nil {
+			return err
+		}
+		to, err := inv.hostPath(args[1])
+		if err != nil {
+			return err
+		}
+		p := inv.progress("exporting", t.Usage().Bytes)
+		defer p.clear()
+		return source.Export(inv.ctx, t, to, p.options(source.Options{Umask: inv.umask}))
+	})
+	cmd.Flags().StringVar(&path, "path", path, "only this file, or the contents of this directory (`PATH`)")
+	return cmd
+}

@@ -1,0 +1,108 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net"
+)
+
+// ErrAbsent says that no server took the request, so nothing was done.
+var ErrAbsent = errors.New("no process answers for the store")
+
+// Streams are a command's own.
+type Streams struct {
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+}
+
+// Client is a request that a server has taken.
+type Client struct {
+	link
+	pid int
+	// Notice is something that the user should know, or "".
+	Notice string
+}
+
+// Dial sends a request to the server of a store.
+func Dial(ctx context.Context, store string, request Request) (*Client, error) {
+	c := &Client{}
+	err := withAddress(store, func(addr *net.UnixAddr) (err error) {
+		c.conn, err = net.DialUnix("unix", nil, addr)
+		return err
+	})
+	if errors.Is(err, fs.ErrPermission) {
+		return nil, fmt.Errorf("reach the store process of %s: %w; only the store's owner can", store, fs.ErrPermission)
+	} else if err != nil {
+		return nil, ErrAbsent
+	}
+	if err := c.greet(ctx, request); err != nil {
+		_ = c.conn.Close()
+		return nil, err
+	}
+	return c, nil
+}
+
+func (c *Client) greet(ctx context.Context, request Request) error {
+	if _, err := checkPeer(c.conn); err != nil { // before it is sent the environment
+		return err
+	}
+	defer context.AfterFunc(ctx, func() { _ = c.conn.Close() })()
+	request.Protocol = protocol
+	var g greeting
+	err := errors.Join(c.sendJSON(request), c.receiveJSON(&g))
+	switch c.pid, c.Notice = g.PID, g.Notice; {
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case err != nil || g.Leaving: // a server does nothing until it has sent its greeting
+		return ErrAbsent
+	case g.Refusal != "":
+		return errors.New(g.Refusal)
+	}
+	return nil
+}
+
+// Wait returns once a server that was asked to stop has ended.
+func (c *Client) Wait(ctx context.Context) error {
+	defer c.conn.Close()
+	defer context.AfterFunc(ctx, func() { _ = c.conn.Close() })()
+	_, _ = c.receive()
+	return context.Cause(ctx)
+}
+
+// Relay lends the command its streams until it ends, and returns its exit status. If ctx ends with a
+// [Signal], so does the command's. A call on a stream that blocks may outlast Relay.
+func (c *Client) Relay(ctx context.Context, streams Streams) (status int, err error) {
+	defer c.conn.Close()
+	// If a send fails, so does the next receive.
+	defer context.AfterFunc(ctx, func() {
+		signal, _ := errors.AsType[Signal](context.Cause(ctx))
+		_ = c.send(frame{kind: frameSignal, number: int32(signal)})
+	})()
+	var input []byte
+	for {
+		f, err := c.receive()
+		switch {
+		case err != nil:
+			return 0, fmt.Errorf("the store process (pid %d) ended in the middle of this command, which may or may not have taken effect; "+
+				"all that earlier commands did is safe, and the next one starts a new process", c.pid)
+		case f.kind == frameExit:
+			return int(f.number), nil
+		case f.kind == frameStdin:
+			if input == nil {
+				input = make([]byte, maxPiece)
+			}
+			go func() {
+				n, err := streams.Stdin.Read(input[:min(max(f.number, 0), maxPiece)])
+				_ = c.send(answer(f.kind, input[:n], err))
+			}()
+		case f.kind <= frameStderr:
+			go func() {
+				_, err := [...]io.Writer{frameStdout: streams.Stdout, frameStderr: streams.Stderr}[f.kind].Write(f.data)
+				_ = c.send(answer(f.kind, nil, err))
+			}()
+		}
+	}
+}

@@ -1,0 +1,14 @@
+package daemon
+
+import "golang.org/x/sys/unix"
+
+func peer(fd int) (pid, uid int, err error) {
+	cred, err := unix.GetsockoptXucred(fd, unix.SOL_LOCAL, unix.LOCAL_PEERCRED)
+	if err != nil {
+		return 0, 0, err
+	}
+	return 0, int(cred.Uid), nil
+}
+
+// View is the same for two processes to which a path means the same file.
+func View() string { return "" }

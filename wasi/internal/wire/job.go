@@ -1,0 +1,81 @@
+package wire
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+)
+
+// Loading says how to compile the module that a worker will run for the rest of its life.
+type Loading struct {
+	Size   int64
+	Memory int64
+	// CacheDir, if set, holds this module's native code alone, or with Fill, is empty and is to be given it.
+	CacheDir []byte
+	Fill     bool
+}
+
+// Job is one run. Its text is bytes, since JSON would alter what is not UTF-8.
+type Job struct {
+	Args, Env [][]byte
+	HasFiles  bool
+}
+
+// Pack returns a message with a Loading or a Job in it.
+func Pack[T Loading | Job](op Op, v T) *Message {
+	data, _ := json.Marshal(v) // these types cannot fail
+	return &Message{Op: op, Data: data}
+}
+
+// Unpack receives what Pack made.
+func Unpack[T Loading | Job](c *Conn, op Op) (v T, err error) {
+	m, err := c.Expect(op)
+	if err == nil {
+		err = json.Unmarshal(m.Data, &v)
+	}
+	return v, err
+}
+
+// Outcome is how loading or running ended.
+type Outcome uint32
+
+// Outcomes.
+const (
+	Exited      Outcome = iota // or, loaded
+	Trapped                    // with a Cause
+	OutOfMemory                //
+	Refused                    // the module is not one that can run, with a Cause
+	BadCache                   // the cache's entry is of no use
+	Failed                     // the worker could not do its part, with a Cause
+)
+
+const maxCause = 4 << 10
+
+// Result is what Done holds.
+type Result struct {
+	Outcome Outcome
+	Status  int32
+	Cause   string
+	// Heavy says that the worker has taken memory that it cannot give back, so a new one would do better.
+	Heavy bool
+}
+
+// Message returns the Done for r.
+func (r Result) Message() *Message {
+	m := &Message{Op: Done, Flag: uint32(r.Outcome), Count: int64(r.Status), Path: clip(r.Cause)}
+	if r.Heavy {
+		m.Other = 1
+	}
+	return m
+}
+
+// ResultOf reads a Done.
+func ResultOf(m *Message) (Result, error) {
+	if m.Op != Done || Outcome(m.Flag) > Failed {
+		return Result{}, fmt.Errorf("%w: it is not a result", ErrProtocol)
+	}
+	return Result{Outcome(m.Flag), int32(m.Count), clip(m.Path), m.Other != 0}, nil
+}
+
+// clip bounds text that a module had a hand in.
+func clip(text string) string { return strings.ToValidUTF8(text[:min(len(text), maxCause)], "?") }
