@@ -3,7 +3,7 @@
 set -eu
 project=$1
 work=$(mktemp -d)
-trap 'chmod -R u+w "$work"; rm -rf "$work"' EXIT
+trap 'cairn stop; chmod -R u+w "$work"; rm -rf "$work"' EXIT
 trap 'exit 130' INT TERM
 export CAIRN_STORE="$work/store" PATH="$PWD/bin:$PATH"
 

@@ -35,10 +35,10 @@ func TestRealTools(t *testing.T) {
 		u := &user{t, u.dir, u.store, u.env}
 		const checked = "ok 40000 1200000000\n"
 		u.want(checked, "cairn run w python -- ledger.py build && cairn run w python -- ledger.py check")
-		u.want(checked, "cairn stop && cairn run w python --read-only -- ledger.py check")
-		// A job that is killed in a transaction leaves a journal, from which the next one recovers.
-		u.says(124, "half done", "cairn run w python --timeout 10s -- ledger.py stall")
-		u.want(checked, "cairn stat w ledger.db-journal >/dev/null && cairn rm w ledger.db.lock && cairn run w python -- ledger.py check")
+		u.want(checked, "cairn stop && cairn run w python --read-only -- ledger.py check nolock=1")
+		// A job that is killed in a transaction leaves a journal, from which the next one recovers: see docs/tools.md.
+		u.says(124, "half done", "cairn run w python --timeout 8s -- ledger.py stall")
+		u.want(checked, "cairn stat w ledger.db-journal >/dev/null && cairn rm w ledger.db.lock && cairn run w python -- ledger.py check nolock=1")
 		u.says(137, "MemoryError", "cairn run w python --memory 128MiB -- -c 'bytearray(1 << 28)'")
 	})
 }

@@ -43,7 +43,7 @@ func await(ctx context.Context, fn func() (wire.Result, error)) (wire.Result, er
 		}
 	case <-ctx.Done():
 		select {
-		case <-done:
+		case <-done: //nolint:errcheck // the context says why
 		case <-time.After(grace):
 		}
 	}

@@ -28,4 +28,6 @@ def stall(db: sqlite3.Connection) -> None:
     time.sleep(3600)
 
 
-{"build": build, "check": check, "stall": stall}[sys.argv[1]](sqlite3.connect("/ledger.db"))
+# The second argument has any options for opening it.
+connection = sqlite3.connect("file:/ledger.db?" + "".join(sys.argv[2:]), uri=True)
+{"build": build, "check": check, "stall": stall}[sys.argv[1]](connection)
