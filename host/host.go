@@ -15,7 +15,9 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+	"sync"
 	"syscall"
 
 	"github.com/cairn/cairn/store"
@@ -32,17 +34,21 @@ type Options struct {
 	Store store.Options
 	// Jobs.CacheDir defaults to a folder in the store, and Jobs.FindTool to the store's tools.
 	Jobs wasi.Options
-	// Door, if set, is opened with the Host and closed before it. With the Answer of package host/cli,
-	// this program answers the cairn commands that name its store.
-	Door func(*Host) (io.Closer, error)
+	// Doors are opened with the Host, and closed before it. With the Answer of package host/cli, this
+	// program answers the cairn commands that name its store.
+	Doors []Door
 }
+
+// A Door lets something outside the program use a Host, until what it returns is closed.
+type Door func(*Host) (io.Closer, error)
 
 // Host is an open store.
 type Host struct {
 	store      *store.Store
 	workspaces *vfs.Workspaces
 	runner     *wasi.Runner
-	door       io.Closer // may be nil
+	doors      []io.Closer
+	closeDoors sync.Once
 }
 
 // Open opens the store in dir, creating it if dir is missing or empty. Only one Host at a time, in any
@@ -72,22 +78,24 @@ func newHost(s *store.Store, o Options) (*Host, error) {
 	if o.Jobs.FindTool == nil {
 		o.Jobs.FindTool = h.findTool
 	}
-	if h.runner = wasi.NewRunner(&o.Jobs); o.Door == nil {
-		return h, nil
+	h.runner = wasi.NewRunner(&o.Jobs)
+	for _, open := range o.Doors {
+		door, err := open(h)
+		if err != nil {
+			return nil, errors.Join(err, h.Close())
+		}
+		h.doors = append(h.doors, door)
 	}
-	door, err := o.Door(h)
-	if err != nil {
-		return nil, errors.Join(err, h.Close())
-	}
-	h.door = door
 	return h, nil
 }
 
 // Close stops the jobs in progress, commits every workspace and releases the store.
 func (h *Host) Close() (err error) {
-	if h.door != nil {
-		err = h.door.Close()
-	}
+	h.closeDoors.Do(func() {
+		for _, door := range slices.Backward(h.doors) {
+			err = errors.Join(err, door.Close())
+		}
+	})
 	return errors.Join(err, h.runner.Close(), h.workspaces.Close(), h.store.Close())
 }
 

@@ -99,7 +99,8 @@ func (w *Workspace) spool(ctx context.Context, path string, r io.Reader) (vfs.Tr
 	case err != nil:
 		return vfs.Tree{}, &fs.PathError{Op: "write", Path: path, Err: errors.Unwrap(err)}
 	}
-	return source.Read(ctx, w.host.store, r, info.Mode)
+	t, err := source.Read(ctx, w.host.store, r, info.Mode)
+	return t, cmp.Or(context.Cause(ctx), err) // what ended ctx may also have cut r short
 }
 
 func (w *Workspace) putInto(ctx context.Context, path string, r io.Reader, flag int, offset int64) error {

@@ -2,6 +2,7 @@ package store
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -32,7 +33,11 @@ func dropAnchor(dir, holder string) (*anchor, error) {
 	if a.held, err = a.lock.Stat(); err != nil {
 		return nil, errors.Join(err, a.lock.Close())
 	}
-	writeHolder(dir, holder)
+	// Comparing two files, rather than with the process's user, suits filesystems that give all files one owner.
+	if made := writeHolder(dir, holder); made != nil && owner(made) != owner(a.held) {
+		return nil, errors.Join(fmt.Errorf("it belongs to user %d, who could not use the files that this one would leave in it: %w",
+			owner(a.held), fs.ErrPermission), a.release())
+	}
 	return a, nil
 }
 

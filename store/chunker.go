@@ -171,6 +171,6 @@ func (b *batch) put(s *Store) {
 	work(0)
 	wg.Wait()
 	if b.err = errors.Join(errs...); b.err == nil {
-		b.err = s.queue.add(records...)
+		b.err = s.queue.addChunks(records)
 	}
 }

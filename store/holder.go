@@ -4,8 +4,11 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/gofrs/flock"
 )
 
 // LockedError is a store that another has open. It is [ErrLocked]. Its fields are zero if the holder
@@ -25,11 +28,29 @@ func (e *LockedError) Error() string {
 // Is reports whether target is ErrLocked.
 func (e *LockedError) Is(target error) bool { return target == ErrLocked }
 
-// writeHolder is only a courtesy, so it cannot fail. The lock file will not do: on Windows nobody else can read it.
-func writeHolder(dir, name string) {
+// Holder returns who has the store in dir open, or nil if nobody has.
+func Holder(dir string) *LockedError {
+	holder := readHolder(dir)
+	if holder.PID == 0 {
+		return nil
+	}
+	lock := flock.New(filepath.Join(dir, lockFile), flock.SetFlag(os.O_RDONLY))
+	defer lock.Close()
+	if free, err := lock.TryRLock(); free || err != nil {
+		return nil // it was killed
+	}
+	return holder
+}
+
+// writeHolder returns the file that it made, or nil. The lock file will not do: on Windows nobody else can read it.
+func writeHolder(dir, name string) fs.FileInfo {
 	executable, _ := os.Executable()
 	text, _ := json.Marshal(LockedError{os.Getpid(), cmp.Or(name, filepath.Base(executable))})
-	_ = os.WriteFile(filepath.Join(dir, holderFile), text, 0o600)
+	path := filepath.Join(dir, holderFile)
+	_ = os.Remove(path)
+	_ = os.WriteFile(path, text, 0o600) // only a courtesy
+	made, _ := os.Stat(path)
+	return made
 }
 
 func readHolder(dir string) *LockedError {

@@ -59,6 +59,26 @@ func (q *queue) find(d Digest) record {
 	return q.byDigest[d]
 }
 
+// addChunks is add, if the disk has room. A queue that cannot be written out would fail every commit, in
+// every workspace, so bulk data is refused here while there is still room for small ones.
+func (q *queue) addChunks(records []record) error {
+	const spare = 256 << 10
+	size := 0
+	for _, rec := range records {
+		size += len(rec)
+	}
+	if size == 0 {
+		return nil
+	}
+	q.mu.RLock()
+	size += q.size
+	q.mu.RUnlock()
+	if err := q.db.CheckRoom(size + size/8 + spare); err != nil {
+		return err
+	}
+	return q.add(records...)
+}
+
 // add queues records next to each other, skipping nil ones.
 func (q *queue) add(records ...record) error {
 	q.mu.Lock()

@@ -323,10 +323,25 @@ func TestAFullDiskRefusesWritesUntilThereIsRoom(t *testing.T) {
 	disk := smallDisk{vfs.NewMem(), new(atomic.Uint64)}
 	s := must(open(disk, "db", true, nil))
 	defer s.Close()
+	disk.free.Store(1 << 30)
 	chunks := putStream(s, noise(1, 1<<20), 1<<20)
+	disk.free.Store(0)
 	if err := commit(s, "r", chunks); !errors.Is(err, syscall.ENOSPC) {
 		t.Fatalf("got %v", err)
 	}
 	disk.free.Store(1 << 30)
 	check(commit(s, "r", chunks))
+
+	disk.free.Store(3 << 20)
+	func() {
+		defer func() {
+			if err, _ := recover().(error); !errors.Is(err, syscall.ENOSPC) {
+				t.Errorf("a stream that cannot fit gave %v", err)
+			}
+		}()
+		putStream(s, noise(2, 6<<20), 1<<20)
+	}()
+	if err := commit(s, "small", nil); err != nil {
+		t.Errorf("a small commit after that: %v", err)
+	}
 }

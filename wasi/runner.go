@@ -43,8 +43,6 @@ type Options struct {
 	FindTool func(name string) (Tool, error)
 }
 
-var errClosed = errors.New("the runner is closed")
-
 // Runner runs jobs, and keeps their workers warm. It is safe for concurrent use.
 type Runner struct {
 	opts  Options
@@ -133,14 +131,14 @@ func (r *Runner) withWorker(ctx context.Context, job *Job, fn func(context.Conte
 	r.mu.Lock()
 	if r.closing.Err() != nil {
 		r.mu.Unlock()
-		return errClosed
+		return ErrClosed
 	}
 	r.runs.Add(1)
 	r.mu.Unlock()
 	defer r.runs.Done()
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	defer context.AfterFunc(r.closing, func() { cancel(errClosed) })()
+	defer context.AfterFunc(r.closing, func() { cancel(ErrClosed) })()
 
 	job.Limits = job.resolved()
 	module, err := r.identify(job)

@@ -143,7 +143,10 @@ func TestStreamsStream(t *testing.T) {
 }
 
 func TestLimitsEndATrustedJobInProcess(t *testing.T) {
-	w, r := newWorkspace(t), newRunner(t, wasi.Options{InProcess: true})
+	if testing.Short() {
+		t.Skip("compiles the probe again")
+	}
+	w, r := newWorkspace(t), newRunner(t, wasi.Options{InProcess: true, CacheDir: t.TempDir()})
 	silent, full := io.Pipe()
 	other, unread := io.Pipe()
 	defer full.Close()
@@ -222,6 +225,25 @@ func TestAGuestSeesWhatWasWrittenSinceItOpenedAFile(t *testing.T) {
 	})
 	if got := run(w, wasi.Job{Stdin: stdin}, "follow f"); got != "oEW and longer" {
 		t.Error(got)
+	}
+}
+
+func TestAGuestTakesOnlyTheInputThatItAsksFor(t *testing.T) {
+	stdin := strings.NewReader("1\n2\n")
+	twoBytes := program{functions: []string{i32(0, 0, 1, 8) + call(fdRead) + drop}, data: "\x10\x00\x00\x00\x02"}.assemble()
+	if check(runner.Run(t.Context(), nil, wasi.Job{Module: twoBytes, Stdin: stdin})); stdin.Len() != 2 {
+		t.Errorf("%d bytes are left", stdin.Len())
+	}
+}
+
+type panicker struct{}
+
+func (panicker) Write([]byte) (int, error) { panic("in a writer") }
+
+func TestAPanicEndsOnlyItsJob(t *testing.T) {
+	err := runner.Run(t.Context(), newWorkspace(t).Unwrap(), wasi.Job{Module: probe(), Args: []string{"yes"}, Stdout: panicker{}})
+	if !strings.Contains(fmt.Sprint(err), "in a writer") {
+		t.Error(err)
 	}
 }
 
@@ -314,6 +336,9 @@ func stock(t *testing.T, code []byte) func(wazero.ModuleConfig) string {
 }
 
 func TestAWorkspaceUnderStockWazero(t *testing.T) {
+	if testing.Short() {
+		t.Skip("compiles the probe again")
+	}
 	w := newWorkspace(t)
 	fill(w)
 	args := strings.Fields("probe drain d then write f hello then symlink /f l then read l then ls /")

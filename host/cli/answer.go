@@ -29,7 +29,7 @@ const (
 	envMaxJobs = "CAIRN_MAX_JOBS"
 )
 
-// Answer is a Door for [host.Options]. Until the Host is closed, cairn commands that name its store run in
+// Answer is a [host.Door]. Until the Host is closed, cairn commands that name its store run in
 // this program, on that Host. Only the user that the program runs as can reach it.
 func Answer(h *host.Host) (io.Closer, error) {
 	if h.Dir() == "" {
@@ -43,13 +43,12 @@ func Answer(h *host.Host) (io.Closer, error) {
 }
 
 func listen(h *host.Host, idle time.Duration) (*daemon.Server, error) {
-	view := daemon.View()
 	run := func(ctx context.Context, c daemon.Command) (status int) {
 		inv := &invocation{
 			ctx: ctx, args: convert[string](c.Args), env: convert[string](c.Env), dir: string(c.Dir), umask: c.Umask,
 			stdin: c.Stdin, stdout: c.Stdout, stderr: c.Stderr,
 			stdinIsTerminal: c.Terminals[0], stdoutIsTerminal: c.Terminals[1], stderrIsTerminal: c.Terminals[2], stdoutIsFile: c.StdoutIsFile,
-			opened: h, client: &client{pid: c.PID, seesOtherFiles: c.View != view},
+			opened: h, client: &client{pid: c.PID, foreign: c.Foreign},
 		}
 		defer func() {
 			if p := recover(); p != nil { // the other commands carry on
@@ -78,7 +77,9 @@ func storeProcess(inv *invocation) *cobra.Command {
 		case <-server.Done():
 		case <-inv.ctx.Done():
 		}
-		return nil
+		err, inv.opened = inv.close(), nil
+		server.Farewell(err)
+		return err
 	})
 	cmd.Hidden = true
 	return cmd
@@ -101,12 +102,12 @@ func (inv *invocation) beStoreProcess() (server *daemon.Server, err error) {
 		return nil, err
 	}
 	opts.Store.Holder = storeProcessName
-	opts.Door = func(h *host.Host) (io.Closer, error) {
+	opts.Doors = []host.Door{func(h *host.Host) (io.Closer, error) {
 		if server, err = listen(h, idle); err != nil {
 			return nil, errors.Join(errNoSocket, err)
 		}
 		return server, nil
-	}
+	}}
 	if inv.opened, err = host.Open(dir, opts); err != nil {
 		return nil, err
 	}

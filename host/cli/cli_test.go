@@ -34,6 +34,7 @@ func (m withGuests) Run() int {
 }
 
 func TestMain(m *testing.M) {
+	check(os.Setenv("GORACE", "atexit_sleep_ms=0")) // or each command takes a second
 	testscript.Main(withGuests{m}, map[string]func(){"cairn": func() {
 		if os.Getenv("IN_PLACE") != "" && os.Args[1] != "__complete" {
 			os.Args = slices.Insert(os.Args, 1, "--no-daemon")
@@ -51,8 +52,27 @@ var probe = sync.OnceValue(func() string {
 	return filepath.Join(guests, "probe.wasm")
 })
 
-func TestScripts(t *testing.T)        { runScripts(t, "") }
-func TestScriptsInPlace(t *testing.T) { runScripts(t, "yes") }
+var compiled = sync.OnceValue(func() string {
+	store := filepath.Join(guests, "store")
+	check(exec.Command("cairn", "--store", store, "--no-daemon", "tool", "add", "probe", probe()).Run())
+	return filepath.Join(store, "compiled")
+})
+
+// precompile spares a store the seconds that the probe takes to compile.
+func precompile(store string) {
+	if _, err := os.Stat(filepath.Join(store, "compiled")); err != nil {
+		check(os.CopyFS(filepath.Join(store, "compiled"), os.DirFS(compiled())))
+	}
+}
+
+func TestScripts(t *testing.T) { runScripts(t, "") }
+
+func TestScriptsInPlace(t *testing.T) {
+	if testing.Short() {
+		t.Skip("the same scripts again")
+	}
+	runScripts(t, "yes")
+}
 
 func runScripts(t *testing.T, inPlace string) {
 	testscript.Run(t, testscript.Params{
@@ -64,6 +84,7 @@ func runScripts(t *testing.T, inPlace string) {
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"precompile": func(ts *testscript.TestScript, _ bool, _ []string) { precompile(ts.Getenv("CAIRN_STORE")) },
 			// status N COMMAND... runs a command that must exit with N.
 			"status": func(ts *testscript.TestScript, _ bool, args []string) {
 				exited, ok := errors.AsType[*exec.ExitError](ts.Exec(args[1], args[2:]...))

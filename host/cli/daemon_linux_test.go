@@ -50,6 +50,7 @@ type job struct {
 }
 
 func (u *user) startJob() *job {
+	precompile(u.store)
 	j := &job{Cmd: u.command("run", "w", probe(), "--", "shout")}
 	j.in, j.out, j.Stderr = must(j.StdinPipe()), bufio.NewReader(must(j.StdoutPipe())), &j.said
 	if check(j.Start()); !j.answers() {
@@ -137,8 +138,8 @@ func TestStop(t *testing.T) {
 		t.Errorf("opening it gave %v", err)
 	}
 	u.says(2, `end it with "cairn stop"`, "cairn --no-daemon ls w")
-	u.want("", "cairn stop && cairn --no-daemon ls w && cairn stop")
-	if status := statusOf(j.Wait()); status != 125 || !strings.Contains(j.said.String(), "told to stop") {
+	u.want("", "rm -r store/run && cairn stop && cairn --no-daemon ls w && cairn stop")
+	if status := statusOf(j.Wait()); status != 125 || !strings.Contains(j.said.String(), "is closing it") {
 		t.Errorf("status %d: %s", status, &j.said)
 	}
 }
@@ -186,10 +187,15 @@ func TestACommandBehavesAsInPlace(t *testing.T) {
 		want("775\n664\n", "umask 002; cairn export w a/b; cairn export w w.tar; stat -c %a a w.tar")
 		want("1970-01-01T09:00:00+09:00\n", "TZ=Asia/Tokyo cairn stat w f | grep -o '1970.*'")
 		want("text\ntext\n", "cairn create x --from /dev/fd/3 3<w.tar && cat w.tar | cairn create y --from /dev/stdin && cairn cat x f && cairn cat y f")
+		precompile(u.store)
 		want("unread\n", "echo unread | { cairn ls w >/dev/null; cairn run w "+probe()+" -- exit 0; cat; }")
 		want("/\xff\n", `echo | cairn write w "d/$(printf '\377')"; cairn ls w d -R | cut -c3-`)
 		want("141\n", "head -c 9000000 /dev/zero | cairn write w big; { cairn cat w big; echo $? >&2; } | true")
 		want("124\n", "{ cairn run w "+probe()+" --timeout 100ms -- yes 2>/dev/null; echo $? >status; } | until test -s status; do sleep 0.1; done; cat status")
+		want("124\n", "{ cairn run w "+probe()+" --timeout 100ms -- yes 2>&1; echo $? >both; } | until test -s both; do sleep 0.1; done; cat both")
+		want("k\n1\n", "mkdir -p real/sub; ln -s real/sub l; cd l; cairn --store ../st create k --from .. 2>/dev/null; cairn --store ../st list | cut -c1; "+
+			"cairn --store ../st list | grep -c '/real$'; cairn stop --store ../st")
+		u.says(125, "not WebAssembly", "mkfifo fifo; cairn "+flag+" run w ./fifo")
 		u.says(2, "no space left on device", "cairn "+flag+" cat w f >/dev/full")
 
 		grep := u.command(strings.Fields(flag + " grep w text f")...)
@@ -221,12 +227,60 @@ func TestOnlyTheOwnerReachesAStoreProcess(t *testing.T) {
 	if out, _ := other.CombinedOutput(); !bytes.Contains(out, []byte("only that user can reach it")) {
 		t.Errorf("another user got %q", out)
 	}
-	u.want("", "cairn ls w")
+	u.want("", "cairn ls w && cairn stop && chown -R 65534 store")
+	u.says(2, "it belongs to user 65534", "cairn ls w")
+	u.want("", "find store ! -user 65534")
+}
+
+func TestCtrlCOnAPipelineNeverCommitsAPartOfIt(t *testing.T) {
+	u := newUser(t, "store")
+	u.want("", "cairn create w && echo old | cairn write w f")
+	for range 15 {
+		feed, write := exec.Command("cat"), u.command("write", "w", "f")
+		in := must(feed.StdinPipe())
+		feed.SysProcAttr, write.Stdin = &syscall.SysProcAttr{Setpgid: true}, must(feed.StdoutPipe())
+		check(feed.Start())
+		write.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: feed.Process.Pid}
+		check(write.Start())
+		must(in.Write(make([]byte, 1<<20)))
+		time.Sleep(10 * time.Millisecond) // until it is waiting for more
+		check(syscall.Kill(-feed.Process.Pid, syscall.SIGINT))
+		if status, _ := statusOf(write.Wait()), feed.Wait(); status != 130 {
+			t.Fatalf("status %d", status)
+		}
+	}
+	u.want("old\n", "cairn cat w f")
+}
+
+func TestCtrlCOnATerminalEndsAScript(t *testing.T) {
+	u := newUser(t, "store")
+	u.want("", "cairn create w")
+	precompile(u.store)
+	run := u.command("run", "w", probe(), "--", "report", "then", "spin")
+	terminal := must(pty.Start(run))
+	defer terminal.Close()
+	must(bufio.NewReader(terminal).ReadString('\n'))
+	must(terminal.WriteString("\x03"))
+	if err := run.Wait(); fmt.Sprint(err) != "signal: interrupt" {
+		t.Errorf("a shell would go on after %v", err)
+	}
+}
+
+func TestAClientWithOtherPrivilegesNamesNoHostPath(t *testing.T) {
+	if _, err := exec.LookPath("setpriv"); err != nil || bytes.Contains(must(os.ReadFile("/proc/self/status")), []byte("NoNewPrivs:\t1")) {
+		t.Skip("needs setpriv, and something to give up")
+	}
+	u := newUser(t, "store")
+	u.want("", "cairn create w && touch f")
+	j := u.startJob()
+	u.says(2, "has other privileges", "setpriv --no-new-privs cairn import w f")
+	j.finish()
+	u.want("f\n", "setpriv --no-new-privs cairn import w f && cairn ls w") // each has an idle process make way
 }
 
 func TestAProgramAnswersCommands(t *testing.T) {
 	u := newUser(t, "store")
-	h := must(host.Open(u.store, &host.Options{Door: Answer}))
+	h := must(host.Open(u.store, &host.Options{Doors: []host.Door{Answer}}))
 	w := must(h.Create(t.Context(), "w", "", nil))
 	check(w.WriteFile("uncommitted", []byte("live\n"), 0o644))
 	u.want("live\n", "cairn cat w uncommitted && echo answer | cairn write w f")

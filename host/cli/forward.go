@@ -32,7 +32,7 @@ func convert[To, From ~string](from []From) []To {
 func (inv *invocation) forward(dir string) error {
 	request := daemon.Request{
 		Version: build(), Replace: true,
-		Args: convert[daemon.Text](inv.args), Env: convert[daemon.Text](inv.env), Dir: daemon.Text(inv.dir), Umask: inv.umask, View: daemon.View(),
+		Args: convert[daemon.Text](inv.args), Env: convert[daemon.Text](inv.env), Dir: daemon.Text(inv.dir), Umask: inv.umask,
 		Terminals: [3]bool{inv.stdinIsTerminal, inv.stdoutIsTerminal, inv.stderrIsTerminal}, StdoutIsFile: inv.stdoutIsFile,
 	}
 	var client *daemon.Client
@@ -121,13 +121,19 @@ func stopVerb(inv *invocation) *cobra.Command {
 			return err
 		}
 		request.Version = build()
-		client, err := daemon.Dial(inv.ctx, dir, request)
-		if errors.Is(err, daemon.ErrAbsent) {
+		inv.inPlace = false
+		return inv.whileLocked(func() error {
+			client, err := daemon.Dial(inv.ctx, dir, request)
+			if err == nil {
+				return client.Wait(inv.ctx)
+			} else if !errors.Is(err, daemon.ErrAbsent) {
+				return err
+			}
+			if holder := store.Holder(dir); holder != nil && holder.Holder == storeProcessName {
+				return fmt.Errorf("stop: store %s: %w", dir, holder) // it is starting or ending
+			}
 			return nil
-		} else if err != nil {
-			return err
-		}
-		return client.Wait(inv.ctx)
+		})
 	})
 	cmd.Flags().BoolVar(&request.Force, "force", false, "even one of another version that has work in progress")
 	return cmd

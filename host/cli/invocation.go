@@ -40,8 +40,8 @@ type invocation struct {
 }
 
 type client struct {
-	pid            int
-	seesOtherFiles bool
+	pid     int
+	foreign bool // see daemon.Command
 }
 
 func (inv *invocation) lookupEnv(key string) (string, bool) {
@@ -69,17 +69,30 @@ func (inv *invocation) absolute(path string) string {
 	return inv.dir + string(filepath.Separator) + path
 }
 
+// physical resolves a path up to its last "..", as the system does. Cleaning it is then harmless.
+func physical(path string) string {
+	i := strings.LastIndex(filepath.ToSlash(path)+"/", "/../")
+	if i < 0 {
+		return path
+	}
+	head, err := filepath.EvalSymlinks(path[:i+len("/..")])
+	if err != nil {
+		return path
+	}
+	return head + path[i+len("/.."):]
+}
+
 // ownPaths mean something else to each process, and stand for these in its folder of /proc.
 var ownPaths = map[string]string{"/dev/stdin": "fd/0", "/dev/stdout": "fd/1", "/dev/fd": "fd", "/proc/self": "."}
 
 // hostPath returns the path by which this process reaches what the invocation means by one.
 func (inv *invocation) hostPath(path string) (string, error) {
 	const hint = "run it with --no-daemon, once that process has ended"
-	if path = inv.absolute(path); inv.client == nil || path == "" {
+	if path = physical(inv.absolute(path)); inv.client == nil || path == "" {
 		return path, nil
 	}
-	if inv.client.seesOtherFiles {
-		return "", hinted{errors.New("the process that holds the store is in another container or sandbox, and sees other files"), hint}
+	if inv.client.foreign {
+		return "", hinted{errors.New("the process that holds the store is in another container or sandbox than this command, or has other privileges"), hint}
 	}
 	if !filepath.IsAbs(path) {
 		return "", &fs.PathError{Op: "open", Path: path, Err: fs.ErrNotExist} // the working directory is gone

@@ -19,7 +19,7 @@ func (inv *invocation) storePath() (string, error) {
 		return inv.opened.Dir(), nil
 	}
 	if dir := cmp.Or(inv.storeDir, inv.getenv("CAIRN_STORE")); dir != "" {
-		return inv.absolute(dir), nil
+		return physical(inv.absolute(dir)), nil
 	}
 	base, below := inv.getenv("XDG_DATA_HOME"), "cairn"
 	switch {
@@ -94,19 +94,20 @@ const (
 // whileLocked calls try again for as long as it finds the store held, up to a limit.
 func (inv *invocation) whileLocked(try func() error) error {
 	start := time.Now()
+	other := start // since when the holder has been anything but a store process
 	for pause := 5 * time.Millisecond; ; pause = min(2*pause, 100*time.Millisecond) {
 		err := try()
 		locked, isLocked := errors.AsType[*store.LockedError](err)
 		if !isLocked {
 			return err
 		}
-		limit, hint := lockWait, "wait for it to end, or name another store with --store"
+		since, limit, hint := other, lockWait, "wait for it to end, or name another store with --store"
 		if locked.Holder == storeProcessName && inv.inPlace {
 			limit, hint = 0, `leave out --no-daemon, or end it with "cairn stop"`
 		} else if locked.Holder == storeProcessName {
-			limit, hint = turnoverWait, "it does not answer"
+			other, since, limit, hint = time.Now(), start, turnoverWait, "it does not answer"
 		}
-		if time.Since(start) >= limit {
+		if time.Since(since) >= limit {
 			return hinted{err, hint}
 		}
 		select {

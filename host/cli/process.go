@@ -3,14 +3,18 @@
 //
 // A program that holds a store can answer those verbs itself, so that an operator can look into it:
 //
-//	h, err := host.Open(dir, &host.Options{Door: cli.Answer})
+//	h, err := host.Open(dir, &host.Options{Doors: []host.Door{cli.Answer}})
 package cli
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"io"
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 
 	"golang.org/x/term"
 
@@ -26,13 +30,25 @@ func Main() int {
 	if err != nil {
 		dir = "." // it is gone; absolute paths still work
 	}
-	return execute(&invocation{
-		ctx:  signalContext(),
+	signals := watchSignals()
+	inv := &invocation{
+		ctx:  signals.ctx,
 		args: os.Args[1:], dir: dir, env: os.Environ(), umask: umask(),
 		stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr,
 		stdinIsTerminal: isTerminal(os.Stdin), stdoutIsTerminal: isTerminal(os.Stdout), stderrIsTerminal: isTerminal(os.Stderr),
 		stdoutIsFile: isFile(os.Stdout),
-	})
+	}
+	if !inv.stdinIsTerminal && !isFile(os.Stdin) {
+		inv.stdin = pipedInput{signals}
+	}
+	status := execute(inv)
+	if status == statusSignal+int(syscall.SIGINT) && inv.ctx.Err() != nil && (inv.stdinIsTerminal || inv.stdoutIsTerminal || inv.stderrIsTerminal) {
+		// A shell goes on with its script after Ctrl-C unless its child dies of it.
+		if raise(os.Interrupt) {
+			time.Sleep(time.Second)
+		}
+	}
+	return status
 }
 
 func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
@@ -42,20 +58,68 @@ func isFile(f *os.File) bool {
 	return err == nil && info.Mode().IsRegular()
 }
 
-// signalContext ends at the first signal, with that as its cause. A second one kills.
-func signalContext() context.Context {
+func raise(s os.Signal) bool {
+	self, err := os.FindProcess(os.Getpid())
+	return err == nil && self.Signal(s) == nil
+}
+
+// signals has a context that ends at the first signal, with that as its cause. A second one kills.
+type signals struct {
+	ctx     context.Context
+	settled chan struct{} // receives once for each markerSignal
+}
+
+func watchSignals() *signals {
 	signal.Ignore(syscall.SIGPIPE) // so that a closed pipe is an error, and the store is closed
 	ctx, cancel := context.WithCancelCause(context.Background())
-	signals := make(chan os.Signal, 1)
-	for _, s := range []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP} {
-		if !signal.Ignored(s) { // as under nohup
-			signal.Notify(signals, s)
+	s, arrived := &signals{ctx, make(chan struct{}, 1)}, make(chan os.Signal, 8)
+	signal.Notify(arrived, markerSignal)
+	for _, ending := range []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP} {
+		if !signal.Ignored(ending) { // as under nohup
+			signal.Notify(arrived, ending)
 		}
 	}
 	go func() {
-		s := <-signals
-		signal.Stop(signals)
-		cancel(daemon.Signal(s.(syscall.Signal)))
+		for got := range arrived {
+			if got != markerSignal {
+				signal.Stop(arrived)
+				cancel(daemon.Signal(got.(syscall.Signal)))
+				return
+			}
+			select {
+			case s.settled <- struct{}{}:
+			default:
+			}
+		}
 	}()
-	return ctx
+	return s
+}
+
+// settle waits for any signal that is on its way, by sending another after it.
+func (s *signals) settle() {
+	time.Sleep(2 * time.Millisecond) // another thread may have taken one, and not yet passed it on
+	select {
+	case <-s.settled:
+	default:
+	}
+	if s.ctx.Err() == nil && raise(markerSignal) {
+		select {
+		case <-s.settled:
+		case <-s.ctx.Done():
+		case <-time.After(time.Second):
+		}
+	}
+}
+
+// pipedInput is standard input. Ctrl-C also ends the program that feeds it, whose last byte must not then
+// pass for the end of the data.
+type pipedInput struct{ *signals }
+
+func (in pipedInput) Read(p []byte) (int, error) {
+	n, err := os.Stdin.Read(p)
+	if errors.Is(err, io.EOF) {
+		in.settle()
+		err = cmp.Or(context.Cause(in.ctx), err)
+	}
+	return n, err
 }

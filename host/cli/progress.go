@@ -58,9 +58,9 @@ func (p *progress) clear() {
 	}
 }
 
-// options adds p, and warnings, to those of an import or an export.
+// options adds p, warnings, and what the invocation has of its own, to those of an import or an export.
 func (p *progress) options(opts source.Options) *source.Options {
-	opts.Progress = p.update
+	opts.Progress, opts.Umask, opts.Zone = p.update, p.inv.umask, p.inv.local(time.Now()).Location()
 	opts.Warn = func(path string, cause error) {
 		p.clear()
 		p.inv.say("%s: %v", p.inv.quote(path), cause)

@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"bytes"
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -10,7 +12,9 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 
+	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"github.com/cairn/cairn/wasi"
@@ -54,28 +58,37 @@ func (inv *invocation) findModule(job *wasi.Job, name string) (err error) {
 }
 
 // readModule reads no more than is needed to tell that a file is over the limit.
-func (inv *invocation) readModule(name string, limit int64) ([]byte, error) {
+func (inv *invocation) readModule(name string, limit int64) (code []byte, err error) {
+	defer func() {
+		if e, ok := errors.AsType[*fs.PathError](err); ok {
+			err = cmp.Or(context.Cause(inv.ctx), e.Err)
+		}
+	}()
 	path, err := inv.hostPath(name)
 	if err != nil {
 		return nil, err
 	}
-	if limit < 0 {
-		limit = math.MaxInt64
-	}
-	code, err := readUpTo(path, min(limit, math.MaxInt32)+1)
-	if e, ok := errors.AsType[*fs.PathError](err); ok {
-		err = e.Err
-	}
-	return code, err
-}
-
-func readUpTo(path string, limit int64) ([]byte, error) {
-	f, err := os.Open(path)
+	// It may be a pipe or a terminal, which must be let go of when the command ends.
+	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOCTTY, 0)
 	if err != nil {
 		return nil, err
 	}
 	defer f.Close()
-	return io.ReadAll(io.LimitReader(f, limit))
+	defer context.AfterFunc(inv.ctx, func() { _ = f.Close() })()
+	info, err := f.Stat()
+	if err != nil {
+		return nil, err
+	}
+	if limit < 0 || limit > math.MaxInt32 {
+		limit = math.MaxInt32
+	}
+	if info.Size() <= limit {
+		buf := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
+		if n, err := buf.ReadFrom(io.LimitReader(f, limit+1)); n <= limit {
+			return buf.Bytes(), err
+		}
+	}
+	return nil, fmt.Errorf("%w: the limit is %s", wasi.ErrModuleSize, humanize.IBytes(uint64(limit)))
 }
 
 func jobExit(module string, err error) error {

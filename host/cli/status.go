@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"syscall"
+	"time"
 
 	"github.com/cairn/cairn/host"
 	"github.com/cairn/cairn/host/internal/daemon"
@@ -66,6 +67,19 @@ func (inv *invocation) report(err error) int {
 	case errors.Is(err, host.ErrModified):
 		err = hinted{err, `keep them with "cairn export", or give --force`}
 	}
-	inv.say("%v", err)
+	said := make(chan struct{})
+	go func() {
+		defer close(said)
+		inv.say("%v", err)
+	}()
+	// What was stopped may have filled standard error, and must end all the same.
+	var patience <-chan time.Time
+	if status >= statusTimeout {
+		patience = time.After(500 * time.Millisecond)
+	}
+	select {
+	case <-said:
+	case <-patience:
+	}
 	return status
 }

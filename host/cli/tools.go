@@ -35,9 +35,11 @@ func toolAddVerb(inv *invocation) *cobra.Command {
 		}
 		module, err := inv.readModule(args[1], limits.ModuleSize)
 		if err != nil {
-			return fmt.Errorf("read %s: %w", args[1], err)
+			err = fmt.Errorf("read %s: %w", args[1], err)
+		} else {
+			err = h.AddTool(inv.ctx, args[0], module, limits)
 		}
-		_, err = explainJob(h.AddTool(inv.ctx, args[0], module, limits))
+		_, err = explainJob(err)
 		return err
 	})
 	limitFlags(cmd, &limits, false)

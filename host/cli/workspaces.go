@@ -152,7 +152,7 @@ func exportVerb(inv *invocation) *cobra.Command {
 		}
 		p := inv.progress("exporting", t.Usage().Bytes)
 		defer p.clear()
-		return source.Export(inv.ctx, t, to, p.options(source.Options{Umask: inv.umask}))
+		return source.Export(inv.ctx, t, to, p.options(source.Options{}))
 	})
 	cmd.Flags().StringVar(&path, "path", path, "only this file, or the contents of this directory (`PATH`)")
 	return cmd

@@ -143,7 +143,7 @@ func (ex *exporter) writeZip(w io.Writer) error {
 		if strings.Contains(e.Name, `\`) {
 			return errors.New("in a zip archive a backslash would be taken for a separator; export a tar archive")
 		}
-		h := &zip.FileHeader{Name: name, Modified: time.Unix(min(max(e.Mtime.Unix(), zipFirstTime), zipLastTime), 0)}
+		h := &zip.FileHeader{Name: name, Modified: time.Unix(min(max(e.Mtime.Unix(), zipFirstTime), zipLastTime), 0).In(ex.opts.Zone)}
 		if h.SetMode(e.Mode); e.Mode.IsDir() {
 			h.Name += "/"
 		} else if e.Mode.IsRegular() {

@@ -13,8 +13,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// readFlags do not wait for a writer, should a file turn into a pipe after it was listed.
-const readFlags = os.O_RDONLY | syscall.O_NONBLOCK
+// readFlags do not wait for a pipe's writer, which cannot be cancelled, nor take over a terminal.
+const readFlags = os.O_RDONLY | syscall.O_NONBLOCK | syscall.O_NOCTTY
 
 // linkID is the same for all names of a file that has several, and otherwise zero.
 func linkID(info fs.FileInfo) uint64 {

@@ -29,6 +29,8 @@ type Options struct {
 	GitIgnore bool
 	// Umask, if set, stands in for the process's, for an archive and for the directories above an export.
 	Umask *fs.FileMode
+	// Zone, if set, stands in for the process's time zone, which zip archives keep their times in.
+	Zone *time.Location
 	// Warn is told of each path that could not be carried over as it is, and why.
 	Warn func(path string, cause error)
 	// Progress is told, often, how much has been done in all.
@@ -50,6 +52,7 @@ type transfer struct {
 
 func newTransfer(ctx context.Context, s *store.Store, opts *Options) (t *transfer, err error) {
 	t = &transfer{ctx: ctx, store: s, opts: *cmp.Or(opts, &Options{})}
+	t.opts.Zone = cmp.Or(t.opts.Zone, time.Local)
 	t.exclude, err = pattern.Parse(t.opts.Exclude)
 	return t, err
 }

@@ -58,7 +58,7 @@ func unpack(a *assembler, archive string) error {
 	if a.opts.GitIgnore {
 		return errors.New("git's ignore rules apply only to a directory")
 	}
-	f, err := os.Open(archive)
+	f, err := os.OpenFile(archive, readFlags, 0)
 	if err != nil {
 		return err
 	}
@@ -185,7 +185,7 @@ func unzip(a *assembler, f *os.File) error {
 		if err != nil {
 			return fmt.Errorf("entry %q: %w", file.Name, err)
 		}
-		if err := errors.Join(a.add(name, mode, zipTime(file), r), r.Close()); err != nil {
+		if err := errors.Join(a.add(name, mode, zipTime(file, a.opts.Zone), r), r.Close()); err != nil {
 			return err
 		}
 	}
@@ -193,12 +193,12 @@ func unzip(a *assembler, f *os.File) error {
 }
 
 // zipTime takes a time that has no zone as local, as unzip does. Package zip calls it UTC.
-func zipTime(file *zip.File) time.Time {
+func zipTime(file *zip.File, local *time.Location) time.Time {
 	t := file.Modified
 	if t.Location() != time.UTC {
 		return t
 	}
-	return time.Date(t.Year(), t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second(), 0, time.Local)
+	return time.Date(t.Year(), t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second(), 0, local)
 }
 
 // The systems whose zip entries carry modes.

@@ -7,6 +7,8 @@ import (
 	"io"
 	"io/fs"
 	"net"
+	"os"
+	"time"
 )
 
 // ErrAbsent says that no server took the request, so nothing was done.
@@ -46,16 +48,20 @@ func Dial(ctx context.Context, store string, request Request) (*Client, error) {
 }
 
 func (c *Client) greet(ctx context.Context, request Request) error {
-	if _, err := checkPeer(c.conn); err != nil { // before it is sent the environment
+	const patience = 15 * time.Second
+	pid, err := checkPeer(c.conn) // before it is sent the environment
+	if err != nil {
 		return err
 	}
 	defer context.AfterFunc(ctx, func() { _ = c.conn.Close() })()
 	request.Protocol = protocol
 	var g greeting
-	err := errors.Join(c.sendJSON(request), c.receiveJSON(&g))
+	err = errors.Join(c.conn.SetDeadline(time.Now().Add(patience)), c.sendJSON(request), c.receiveJSON(&g), c.conn.SetDeadline(time.Time{}))
 	switch c.pid, c.Notice = g.PID, g.Notice; {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		return fmt.Errorf("the process that holds the store (pid %d) does not answer; if it is suspended, resume it, or else kill it", pid)
 	case err != nil || g.Leaving: // a server does nothing until it has sent its greeting
 		return ErrAbsent
 	case g.Refusal != "":
@@ -68,7 +74,9 @@ func (c *Client) greet(ctx context.Context, request Request) error {
 func (c *Client) Wait(ctx context.Context) error {
 	defer c.conn.Close()
 	defer context.AfterFunc(ctx, func() { _ = c.conn.Close() })()
-	_, _ = c.receive()
+	if f, err := c.receive(); err == nil && f.failure() != nil {
+		return fmt.Errorf("the store process has ended, without the changes that it could not commit: %w", f.failure())
+	}
 	return context.Cause(ctx)
 }
 
@@ -77,17 +85,18 @@ func (c *Client) Wait(ctx context.Context) error {
 func (c *Client) Relay(ctx context.Context, streams Streams) (status int, err error) {
 	defer c.conn.Close()
 	// If a send fails, so does the next receive.
-	defer context.AfterFunc(ctx, func() {
+	passOnSignal := func() {
 		signal, _ := errors.AsType[Signal](context.Cause(ctx))
 		_ = c.send(frame{kind: frameSignal, number: int32(signal)})
-	})()
+	}
+	defer context.AfterFunc(ctx, passOnSignal)()
 	var input []byte
 	for {
 		f, err := c.receive()
 		switch {
 		case err != nil:
-			return 0, fmt.Errorf("the store process (pid %d) ended in the middle of this command, which may or may not have taken effect; "+
-				"all that earlier commands did is safe, and the next one starts a new process", c.pid)
+			return 0, fmt.Errorf("the process that held the store (pid %d) ended in the middle of this command, which may or may not have taken effect; "+
+				"all that earlier commands did is safe", c.pid)
 		case f.kind == frameExit:
 			return int(f.number), nil
 		case f.kind == frameStdin:
@@ -96,6 +105,9 @@ func (c *Client) Relay(ctx context.Context, streams Streams) (status int, err er
 			}
 			go func() {
 				n, err := streams.Stdin.Read(input[:min(max(f.number, 0), maxPiece)])
+				if ctx.Err() != nil {
+					passOnSignal() // ahead of the answer, which it may be the cause of
+				}
 				_ = c.send(answer(f.kind, input[:n], err))
 			}()
 		case f.kind <= frameStderr:

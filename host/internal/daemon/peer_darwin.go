@@ -10,5 +10,5 @@ func peer(fd int) (pid, uid int, err error) {
 	return 0, int(cred.Uid), nil
 }
 
-// View is the same for two processes to which a path means the same file.
-func View() string { return "" }
+// view cannot tell one sandbox from another here.
+func view(int) string { return "" }

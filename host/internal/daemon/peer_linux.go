@@ -3,6 +3,7 @@ package daemon
 import (
 	"fmt"
 	"os"
+	"regexp"
 
 	"golang.org/x/sys/unix"
 )
@@ -15,10 +16,16 @@ func peer(fd int) (pid, uid int, err error) {
 	return int(cred.Pid), int(cred.Uid), nil
 }
 
-// View is the same for two processes to which a path means the same file: not so across containers.
-func View() string {
-	mounts, _ := os.Readlink("/proc/self/ns/mnt")
+var identity = regexp.MustCompile(`(?m)^(Gid|Groups|CapEff|NoNewPrivs|Seccomp|Seccomp_filters):.*`)
+
+// view is the same for two processes to which a path means the same file, with the same access, as far as
+// can be told: Landlock cannot be.
+func view(pid int) string {
+	proc := fmt.Sprint("/proc/", pid)
+	mounts, _ := os.Readlink(proc + "/ns/mnt")
+	users, _ := os.Readlink(proc + "/ns/user")
+	status, _ := os.ReadFile(proc + "/status")
 	var root unix.Stat_t
-	_ = unix.Stat("/", &root)
-	return fmt.Sprint(mounts, root.Dev, root.Ino)
+	_ = unix.Stat(proc+"/root", &root)
+	return fmt.Sprint(mounts, users, root.Dev, root.Ino, identity.FindAllString(string(status), -1))
 }

@@ -46,7 +46,7 @@ func (t *Text) UnmarshalText(text []byte) error {
 type Request struct {
 	Protocol int    `json:"protocol"`
 	Version  string `json:"version"`
-	// Replace asks a store process of another version to make way, if it has no work.
+	// Replace asks a store process of another version, or another sandbox, to make way, if it has no work.
 	Replace bool `json:"replace,omitzero"`
 	// Stop asks it to end. Without Force, one of another version ends only if it has no work.
 	Stop  bool `json:"stop,omitzero"`
@@ -56,7 +56,6 @@ type Request struct {
 	Env   []Text       `json:"env"`
 	Dir   Text         `json:"dir"`
 	Umask *fs.FileMode `json:"umask"`
-	View  string       `json:"view"` // see View
 
 	Terminals    [3]bool `json:"terminals"`
 	StdoutIsFile bool    `json:"stdout_is_file"`

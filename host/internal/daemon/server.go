@@ -20,7 +20,7 @@ const (
 )
 
 // ErrStopped is why commands end when their server does.
-var ErrStopped = errors.New("the process that holds the store was told to stop")
+var ErrStopped = errors.New("the process that holds the store is closing it")
 
 // Config says how a store is served. The caller must hold that store.
 type Config struct {
@@ -38,6 +38,7 @@ type Config struct {
 // Server answers the commands that name one store.
 type Server struct {
 	Config
+	view     string
 	ctx      context.Context
 	end      context.CancelCauseFunc
 	commands sync.WaitGroup
@@ -46,7 +47,7 @@ type Server struct {
 	socket   *socket
 	working  int
 	idle     *time.Timer
-	stoppers []*net.UnixConn // kept open until the process exits, which is what they wait for
+	stoppers []*link
 }
 
 // Listen starts to serve.
@@ -55,7 +56,7 @@ func Listen(c Config) (*Server, error) {
 	if err != nil {
 		return nil, fmt.Errorf("listen for commands in %s: %w", c.Store, err)
 	}
-	s := &Server{Config: c, socket: socket}
+	s := &Server{Config: c, view: view(os.Getpid()), socket: socket}
 	s.ctx, s.end = context.WithCancelCause(context.Background())
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -76,6 +77,15 @@ func (s *Server) Close() error {
 	s.mu.Unlock()
 	s.commands.Wait()
 	return nil
+}
+
+// Farewell tells those who asked the server to stop that its store has been closed, and how that went.
+func (s *Server) Farewell(closing error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, l := range s.stoppers {
+		_ = l.send(answer(frameExit, nil, closing))
+	}
 }
 
 // rest starts the time after which a store process without work ends. It is called with mu held.
@@ -148,7 +158,8 @@ func (s *Server) serve(l *link) {
 		_ = l.conn.Close()
 		return
 	}
-	g := s.admit(l, c.Request)
+	c.Foreign = view(c.PID) != s.view
+	g := s.admit(l, c)
 	taken := !g.Leaving && g.Refusal == ""
 	if taken && c.Stop {
 		return
@@ -165,7 +176,7 @@ func (s *Server) serve(l *link) {
 }
 
 // admit decides on a request. If it takes a command, that must be finished, and then counted done.
-func (s *Server) admit(l *link, r Request) greeting {
+func (s *Server) admit(l *link, r Command) greeting {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	_ = s.check()
@@ -177,12 +188,12 @@ func (s *Server) admit(l *link, r Request) greeting {
 	case r.Stop && isOther && s.working > 0 && !r.Force:
 		g.Refusal = holder + "; wait for that, or give --force"
 	case r.Stop:
-		s.stoppers = append(s.stoppers, l.conn)
+		s.stoppers = append(s.stoppers, l)
 		_ = l.sendJSON(g) // before the process can exit
 		s.end(ErrStopped)
 	case s.ctx.Err() != nil:
 		g.Leaving = true
-	case isOther && s.Idle > 0 && s.working == 0 && (r.Replace || r.Protocol != protocol):
+	case (isOther || r.Foreign) && s.Idle > 0 && s.working == 0 && (r.Replace || r.Protocol != protocol):
 		g.Leaving = true
 		s.end(ErrStopped)
 	case r.Protocol != protocol:

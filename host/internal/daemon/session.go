@@ -14,6 +14,8 @@ type Command struct {
 	Streams
 	// PID is the client's, or 0 if the system does not say.
 	PID int
+	// Foreign says that the client is in another container or sandbox, or has other privileges.
+	Foreign bool
 }
 
 // A session is the server's side of one command.

@@ -81,26 +81,26 @@ func (d *DB) write(pairs []Pair, fn func(*pebble.DB) error) error {
 	if pdb == nil {
 		return ErrClosed
 	}
-	if err := d.checkRoom(pairs); err != nil {
+	size := 0
+	for _, p := range pairs {
+		size += len(p.Key) + len(p.Value)
+	}
+	if err := d.CheckRoom(size); err != nil {
 		return err
 	}
 	return d.health.run(func() error { return fn(pdb) })
 }
 
-// checkRoom refuses a write before Pebble meets a full disk, which it cannot recover from.
-func (d *DB) checkRoom(pairs []Pair) error {
-	if len(pairs) == 0 {
+// CheckRoom refuses a write of size bytes before Pebble meets a full disk, which it cannot recover from.
+func (d *DB) CheckRoom(size int) error {
+	if size == 0 {
 		return nil
 	}
 	usage, err := d.fs.GetDiskUsage(d.dir)
 	if err != nil {
 		return nil //nolint:nilerr // memory, or a filesystem that does not say
 	}
-	need := uint64(reserve)
-	for _, p := range pairs {
-		need += 2 * uint64(len(p.Key)+len(p.Value))
-	}
-	if usage.AvailBytes < need {
+	if need := uint64(reserve + 2*size); usage.AvailBytes < need {
 		return fmt.Errorf("the store's disk has %d KiB free and this write needs %d KiB: %w",
 			usage.AvailBytes>>10, need>>10, syscall.ENOSPC)
 	}

@@ -11,7 +11,7 @@ import (
 
 const (
 	maxPatch  = 256 << 10 // a patch stops growing here, so that appending copies little
-	patchCost = 1 << 10   // charged for each, which bounds their number
+	patchCost = 16 << 10  // each costs a chunk to store, so this bounds the time of a commit
 )
 
 // Buffer is a file being changed: written ranges in memory, over stored content.
@@ -37,7 +37,7 @@ func (b *Buffer) Reset(c Content) { *b = Buffer{base: c, kept: c.Size, size: c.S
 // Size returns the file's length.
 func (b *Buffer) Size() int64 { return b.size }
 
-// Cost returns about how much memory Flush would free.
+// Cost returns about how many bytes Flush would store, which is no less than the memory that it would free.
 func (b *Buffer) Cost() int { return b.cost }
 
 // search returns the index of the first patch that ends after off.

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"math"
 	"math/rand/v2"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -181,5 +182,38 @@ func TestTheFilesystemsErrnoReachesTheGuest(t *testing.T) {
 	defer b.Close()
 	if reply := must(b.Call(&wire.Message{Op: wire.Mkdir, Path: "d"})); reply.Errno != 51 || b.Exceeded() != nil {
 		t.Errorf("%v, %v", reply.Errno, b.Exceeded())
+	}
+}
+
+func TestWhatCostsTheStoreMoreThanItsBytesIsCounted(t *testing.T) {
+	w := must(newWorkspaces(t).Create("w", vfs.Tree{}, ""))
+	for what, request := range map[string]func(i int) wire.Message{
+		"scattered bytes": func(i int) wire.Message {
+			return wire.Message{Op: wire.Write, Handle: 1, Offset: int64(i) << 14, Data: []byte{1}}
+		},
+		"syncs": func(int) wire.Message { return wire.Message{Op: wire.Sync, Handle: 1} },
+		"symlinks": func(i int) wire.Message {
+			return wire.Message{Op: wire.Symlink, Path: strconv.Itoa(i), OtherPath: strings.Repeat("x", 4000)}
+		},
+	} {
+		b := must(New(t.Context(), func(error) {}, Config{FS: w.Unwrap(), Limits: Limits{OpenFiles: 8, Written: 1000, Created: 1000}}))
+		must(b.Call(&wire.Message{Op: wire.Open, Path: "f", Flag: wire.FlagCreate | wire.FlagWrite}))
+		for i := range 500 {
+			must(b.Call(new(request(i))))
+		}
+		if b.Close(); !errors.Is(b.Exceeded(), ErrWritten) {
+			t.Errorf("%s: %v", what, b.Exceeded())
+		}
+	}
+}
+
+func TestALoanEndsEvenIfAWriteLeavesNoSign(t *testing.T) {
+	w := must(newWorkspaces(t).Create("w", vfs.Tree{}, ""))
+	check(w.WriteFile("f", []byte("old"), 0o644))
+	b := must(New(t.Context(), nil, Config{FS: w.Unwrap(), Limits: Limits{OpenFiles: 8}}))
+	defer b.Close()
+	handle := must(b.Call(&wire.Message{Op: wire.Open, Path: "f", Flag: wire.FlagRead, Count: 10})).Handle
+	if stale := must(b.Call(&wire.Message{Op: wire.Wait, Count: int64(2 * maxLoanAge)})).Stale; stale != 1<<handle {
+		t.Errorf("recalled %b", stale)
 	}
 }

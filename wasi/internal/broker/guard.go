@@ -103,7 +103,12 @@ func (g *guard) Mkdir(dir vfs.Handle, name string, perm fs.FileMode) error {
 }
 
 func (g *guard) Symlink(dir vfs.Handle, name, target string) error {
-	return g.create(dir, name, func() error { return g.FS.Symlink(dir, name, target) })
+	return g.create(dir, name, func() error {
+		if err := g.meter.admitOverhead(len(target)); err != nil {
+			return err
+		}
+		return g.FS.Symlink(dir, name, target)
+	})
 }
 
 func (g *guard) Link(fromDir vfs.Handle, from string, toDir vfs.Handle, to string) error {

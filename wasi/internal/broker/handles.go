@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 	"syscall"
+	"time"
 
 	"github.com/cairn/cairn/vfs"
 	"github.com/cairn/cairn/wasi/internal/wire"
@@ -22,6 +23,7 @@ type handle struct {
 	file     *vfs.File
 	filetype byte
 	flag     uint32
+	written  int64 // where the last write ended
 	listing  listing
 }
 
@@ -53,6 +55,9 @@ func (b *Broker) remove(id uint32) {
 	}
 }
 
+// maxLoanAge is for a write that keeps the size and then puts the time back, which attributes do not show.
+const maxLoanAge = 50 * time.Millisecond
+
 // loans are the attributes that files had when the worker was given them: see wire.Slots.
 type loans struct {
 	out   uint32 // a bit for each slot in use
@@ -60,12 +65,13 @@ type loans struct {
 	slots [wire.Slots]struct {
 		file *vfs.File
 		stat wire.FileStat
+		made time.Time
 	}
 }
 
 func (l *loans) lend(id uint32, file *vfs.File, stat wire.FileStat) {
 	slot := id % wire.Slots
-	l.slots[slot].file, l.slots[slot].stat, l.fresh = file, stat, 1<<slot
+	l.slots[slot].file, l.slots[slot].stat, l.slots[slot].made, l.fresh = file, stat, time.Now(), 1<<slot
 }
 
 func (l *loans) end(id uint32, file *vfs.File) {
@@ -78,7 +84,8 @@ func (l *loans) end(id uint32, file *vfs.File) {
 func (l *loans) recall() (stale uint32) {
 	for left := l.out &^ l.fresh; left != 0; left &= left - 1 {
 		slot := bits.TrailingZeros32(left)
-		if info, err := l.slots[slot].file.Stat(); err != nil || fileStat(info) != l.slots[slot].stat {
+		loan := &l.slots[slot]
+		if info, err := loan.file.Stat(); err != nil || fileStat(info) != loan.stat || time.Since(loan.made) > maxLoanAge {
 			stale |= 1 << slot
 		}
 	}
@@ -190,7 +197,12 @@ func (b *Broker) writable(id uint32, otherwise syscall.Errno) (*handle, error) {
 func (b *Broker) write(m *wire.Message) error {
 	h, err := b.writable(m.Handle, syscall.EBADF)
 	if err == nil && h.filetype != wire.TypeDevice {
-		err = b.meter.admitWrite(len(m.Data))
+		if m.Flag&wire.FlagAppend == 0 && m.Offset != h.written {
+			err = b.meter.admitOverhead(max(scatteredWriteCost-len(m.Data), 0))
+		}
+		if h.written = m.Offset + int64(len(m.Data)); err == nil {
+			err = b.meter.admitWrite(len(m.Data))
+		}
 	}
 	if err != nil {
 		return err
@@ -222,6 +234,9 @@ func (b *Broker) truncate(m *wire.Message) error {
 
 func (b *Broker) sync(m *wire.Message) error {
 	h, err := b.handle(m.Handle)
+	if err == nil {
+		err = b.meter.admitOverhead(syncCost)
+	}
 	if err != nil {
 		return err
 	}

@@ -8,21 +8,22 @@ import (
 	"github.com/cairn/cairn/wasi/internal/wire"
 )
 
-// input reads a stream on another goroutine, and only when the guest asks, so that a read that never
+// input reads a stream on another goroutine, and only what the guest asks for, so that a read that never
 // returns can be polled and does not outlast the time limit.
 type input struct {
 	r      io.Reader
 	buf    []byte
+	want   int // what the guest last asked for
 	unread []byte
 	err    error
-	filled chan struct{} // not nil while a read is under way, when it owns the fields above
+	filled chan struct{} // not nil while a read is under way, when it owns unread and err
 }
 
 func newInput(r io.Reader) input {
 	if r == nil {
 		return input{err: io.EOF}
 	}
-	return input{r: r}
+	return input{r: r, want: 1}
 }
 
 // pending returns nil if there is data or an end to report, and otherwise a channel to wait on.
@@ -43,17 +44,18 @@ func (in *input) pending() <-chan struct{} {
 	}
 	filled := make(chan struct{})
 	in.filled = filled
-	go func() {
+	go func(buf []byte) {
 		defer close(filled)
-		n, err := in.r.Read(in.buf)
-		in.unread, in.err = in.buf[:n], err
-	}()
+		n, err := in.r.Read(buf)
+		in.unread, in.err = buf[:n], err
+	}(in.buf[:min(in.want, len(in.buf))])
 	return filled
 }
 
 // readInput waits only with FlagInput.
 func (b *Broker) readInput(m *wire.Message) error {
 	in := &b.input
+	in.want = int(min(max(m.Count, 1), wire.MaxData))
 	for wait := in.pending(); wait != nil; wait = in.pending() {
 		if m.Flag&wire.FlagInput == 0 || !b.sleep(nil, wait) {
 			return wire.EAGAIN

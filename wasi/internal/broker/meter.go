@@ -27,6 +27,10 @@ const (
 	lastWords = 250 * time.Millisecond
 	// maxRefusedOpens in a row show that a guest is not going to close anything.
 	maxRefusedOpens = 1000
+
+	// What the store spends, roughly, to replace a chunk and to commit.
+	scatteredWriteCost = 4 << 10
+	syncCost           = 16 << 10
 )
 
 // A meter counts what a job has used, and remembers the first limit that it met.
@@ -35,6 +39,7 @@ type meter struct {
 	stop         context.CancelCauseFunc
 	timer        *time.Timer
 	refusedOpens int
+	overhead     int
 
 	mu       sync.Mutex
 	exceeded error
@@ -98,6 +103,17 @@ func (m *meter) admitWrite(n int) error {
 		return m.full(ErrWritten, humanize.IBytes(uint64(m.limits.Written)))
 	}
 	m.used.Written += int64(n)
+	return nil
+}
+
+// admitOverhead counts as written what a call costs the store beyond the guest's own bytes. The first MiB
+// is free, so that a small limit means what it says.
+func (m *meter) admitOverhead(n int) error {
+	const free = 1 << 20
+	if m.overhead+n > free {
+		return m.admitWrite(n)
+	}
+	m.overhead += n
 	return nil
 }
 

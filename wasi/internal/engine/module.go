@@ -58,6 +58,8 @@ func Load(ctx context.Context, code []byte, l wire.Loading, stoppable bool) (*Mo
 		return nil, wire.Result{Outcome: wire.OutOfMemory}
 	case onDisk || errors.Is(err, errCache) || strings.HasPrefix(text, "compilationcache"):
 		return nil, wire.Result{Outcome: wire.BadCache, Cause: text}
+	case strings.Contains(text, "invalid byte for limits: 0x4") || strings.Contains(text, "invalid byte for limits: 0x5"):
+		text = "it has 64-bit memory; build it for wasm32"
 	}
 	return nil, wire.Result{Outcome: wire.Refused, Cause: text}
 }

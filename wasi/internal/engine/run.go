@@ -61,6 +61,9 @@ func outcome(err error, started bool) wire.Result {
 		return wire.Result{Status: int32(exit.ExitCode())}
 	case started:
 		return wire.Result{Outcome: wire.Trapped, Cause: strings.TrimPrefix(err.Error(), "wasm error: ")}
+	case strings.HasSuffix(err.Error(), "not instantiated") || strings.Contains(err.Error(), "is not exported in module"):
+		// wazero does not list these, so only now can they be seen.
+		err = fmt.Errorf("it imports what WASI preview1 does not have, a global, a table or a tag: %w", err)
 	}
 	return wire.Result{Outcome: wire.Refused, Cause: err.Error()}
 }

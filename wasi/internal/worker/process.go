@@ -168,10 +168,10 @@ func (p *process) Load(ctx context.Context, loading wire.Loading, code []byte) (
 }
 
 func (p *process) Run(ctx context.Context, job wire.Job, b *broker.Broker) (wire.Result, error) {
+	running.Add(1)
+	defer running.Add(-1)
 	return p.converse(ctx, func() (wire.Result, error) {
 		defer b.Close()
-		running.Add(1)
-		defer running.Add(-1)
 		p.waiting.work = b.ReadAhead
 		defer func() { p.waiting.work = nil }()
 		if err := p.conn.Send(wire.Pack(wire.Start, job)); err != nil {

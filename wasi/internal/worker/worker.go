@@ -4,6 +4,8 @@ package worker
 import (
 	"context"
 	"errors"
+	"fmt"
+	"runtime/debug"
 	"time"
 
 	"github.com/cairn/cairn/wasi/internal/broker"
@@ -33,8 +35,13 @@ func await(ctx context.Context, fn func() (wire.Result, error)) (wire.Result, er
 	done := make(chan error, 1)
 	go func() {
 		var err error
+		defer func() {
+			if p := recover(); p != nil { // nobody else can, on this goroutine
+				err = fmt.Errorf("a panic while serving the job: %v\n%s", p, debug.Stack())
+			}
+			done <- err
+		}()
 		result, err = fn()
-		done <- err
 	}()
 	select {
 	case err := <-done:
