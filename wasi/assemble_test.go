@@ -8,17 +8,18 @@ import (
 // This file is just enough of an assembler for modules that no compiler would make.
 
 const (
-	unreachable = "\x00"
-	nop         = "\x01"
-	drop        = "\x1a"
-	nullFunc    = "\xd0\x70"
-	tableGrow   = "\xfc\x0f\x00"
-	memoryGrow  = "\x40\x00"
-	load32      = "\x28\x02\x00"
-	load64      = "\x29\x03\x00"
-	store32     = "\x36\x02\x00"
-	add32       = "\x6a"
-	equal32     = "\x46"
+	unreachable   = "\x00"
+	nop           = "\x01"
+	tailCall      = "\x12"
+	emptyTryTable = "\x1f\x40\x00\x0b"
+	drop          = "\x1a"
+	nullFunc      = "\xd0\x70"
+	tableGrow     = "\xfc\x0f\x00"
+	memoryGrow    = "\x40\x00"
+	load32        = "\x28\x02\x00"
+	store32       = "\x36\x02\x00"
+	add32         = "\x6a"
+	equal32       = "\x46"
 )
 
 func unsigned(n int) string { return string(binary.AppendUvarint(nil, uint64(n))) }

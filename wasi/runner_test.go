@@ -31,6 +31,11 @@ func TestModulesThatCannotRun(t *testing.T) {
 		{module(nop), nil, "<nil>"},
 		{module(unreachable), wasi.ErrTrap, "unreachable"},
 		{program{functions: []string{unreachable}, start: true}.assemble(), wasi.ErrTrap, "unreachable"},
+		{module(tailCall+unsigned(firstFunction+1), nop), nil, "<nil>"},
+		{module(emptyTryTable), nil, "<nil>"},
+		{[]byte(header + section(5, "\x04\x01")), wasi.ErrBadModule, "64-bit memory"},
+		{[]byte(header + section(1, "\x60\x00\x00") + section(2, sized("env")+sized("g")+"\x03\x7f\x00") + section(3, "\x00") +
+			section(7, sized("_start")+"\x00\x00") + section(10, sized("\x00\x0b"))), wasi.ErrBadModule, "does not have, a global"},
 		{nil, wasi.ErrBadModule, "not WebAssembly"},
 		{[]byte("#!/bin/sh\n"), wasi.ErrBadModule, "not WebAssembly"},
 		{[]byte("\x00asm\x0d\x00\x01\x00"), wasi.ErrBadModule, "it is a component"},
