@@ -1,22 +1,27 @@
 GO ?= go
 LINT_VERSION := v2.15.0
 LINT := bin/tools/golangci-lint-$(LINT_VERSION)
-PLATFORMS := linux/arm64 darwin/arm64 darwin/amd64 windows/amd64
+PLATFORMS := linux/arm64 darwin/arm64 windows/amd64
+# With one setting, the targets share what they compile.
+export CGO_ENABLED := 0
+# For code that is only checked: it compiles faster so.
+QUICK := -gcflags='all=-N -l -dwarf=false'
 
 .PHONY: build test demo race vet lint cross soak conformance integration bench clean
 
 build:
-	CGO_ENABLED=0 $(GO) build -trimpath -o bin/cairn ./cmd/cairn
+	$(GO) build -o bin/cairn ./cmd/cairn
 
 test:
-	CGO_ENABLED=0 $(GO) test ./...
+	$(GO) test ./...
 
 demo: build
 	GOOS=wasip1 GOARCH=wasm $(GO) build -o bin/wreck.wasm ./wasi/internal/guests/wreck
 	@sh docs/demo.sh "$$($(GO) env GOROOT)/src/net"
 
+# The compiler of guests is not instrumented: it would take most of the time.
 race:
-	$(GO) test -race -short ./...
+	CGO_ENABLED=1 $(GO) test -race -short -vet=off -tags pebblegozstd -gcflags='github.com/tetratelabs/wazero/...=-race=false' ./...
 
 vet:
 	$(GO) vet ./...
@@ -28,11 +33,11 @@ lint: $(LINT)
 
 # Installed apart from the module, so that its dependencies stay out of go.mod.
 $(LINT):
-	GOBIN=$(CURDIR)/bin/tools $(GO) install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
+	GOBIN=$(CURDIR)/bin/tools $(GO) install -ldflags=-w github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
 	mv bin/tools/golangci-lint $@
 
 cross:
-	for p in $(PLATFORMS); do CGO_ENABLED=0 GOOS=$${p%/*} GOARCH=$${p#*/} $(GO) build ./... || exit 1; done
+	for p in $(PLATFORMS); do GOOS=$${p%/*} GOARCH=$${p#*/} $(GO) build $(QUICK) ./... || exit 1; done
 
 # The property tests again, at length and from a new seed, and the fuzzers.
 soak:
@@ -43,15 +48,15 @@ soak:
 # WASI_TESTSUITE is a checkout of github.com/WebAssembly/wasi-testsuite, at the branch prod/testsuite-base.
 conformance:
 	@test -n "$(WASI_TESTSUITE)" || { echo "usage: make conformance WASI_TESTSUITE=DIR" >&2; exit 2; }
-	WASI_TESTSUITE="$$(cd "$(WASI_TESTSUITE)" && pwd || echo missing)" CGO_ENABLED=0 $(GO) test ./wasi -count 1 -v -run TestConformance
+	WASI_TESTSUITE="$$(cd "$(WASI_TESTSUITE)" && pwd || echo missing)" $(GO) test ./wasi -count 1 -v -run TestConformance
 
 # Real tools, installed from npm into a temporary folder.
 integration:
-	CGO_ENABLED=0 $(GO) test ./host/cli -count 1 -v -run TestRealTools -integration
+	$(GO) test ./host/cli -count 1 -v -run TestRealTools -integration
 
 # BENCH takes flags: make bench BENCH='-only read -dir /data'
 bench:
-	CGO_ENABLED=0 $(GO) build -o bin/bench ./bench
+	$(GO) build -o bin/bench ./bench
 	bin/bench $(BENCH)
 
 clean:

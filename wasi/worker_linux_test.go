@@ -123,6 +123,7 @@ func TestAWorkerThatIsKilledFailsItsJob(t *testing.T) {
 func TestAnEmbedder(t *testing.T) {
 	dir := t.TempDir()
 	build := exec.Command("go", "build", "-o", dir, "./testdata/talkative", "./testdata/demanding")
+	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if out, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}
