@@ -19,9 +19,8 @@ demo: build
 	GOOS=wasip1 GOARCH=wasm $(GO) build -o bin/wreck.wasm ./wasi/internal/guests/wreck
 	@sh docs/demo.sh "$$($(GO) env GOROOT)/src/net"
 
-# The compiler of guests is not instrumented: it would take most of the time.
 race:
-	CGO_ENABLED=1 $(GO) test -race -short -vet=off -tags pebblegozstd -gcflags='github.com/tetratelabs/wazero/...=-race=false' ./...
+	CGO_ENABLED=1 $(GO) test -race -short -vet=off -tags pebblegozstd -skip Example ./...
 
 vet:
 	$(GO) vet ./...

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -56,7 +57,14 @@ var (
 func TestMain(m *testing.M) {
 	cache := must(os.MkdirTemp("", "compiled"))
 	defer os.RemoveAll(cache)
-	runner = wasi.NewRunner(&wasi.Options{CacheDir: cache})
+	opts := &wasi.Options{CacheDir: cache + "/compiled"}
+	if flag.Parse(); testing.Short() { // with the race detector, this executable would take a minute to compile the probe
+		opts.Worker = cache + "/talkative"
+		build := exec.Command("go", "build", "-o", opts.Worker, "./testdata/talkative")
+		build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
+		check(build.Run())
+	}
+	runner = wasi.NewRunner(opts)
 	defer runner.Close()
 	m.Run()
 }

@@ -54,7 +54,13 @@ var probe = sync.OnceValue(func() string {
 
 var compiled = sync.OnceValue(func() string {
 	store := filepath.Join(guests, "store")
-	check(exec.Command("cairn", "--store", store, "--no-daemon", "tool", "add", "probe", probe()).Run())
+	args := []string{"cairn", "--store", store, "--no-daemon", "tool", "add", "probe", probe()}
+	if testing.Short() { // with the race detector, this executable would take a minute
+		args = append([]string{"go", "run", "../../cmd/cairn"}, args[1:]...)
+	}
+	add := exec.Command(args[0], args[1:]...)
+	add.Env = append(os.Environ(), "CGO_ENABLED=0")
+	check(add.Run())
 	return filepath.Join(store, "compiled")
 })
 
