@@ -26,7 +26,7 @@ func history(b *bench) {
 			run  func(w *host.Workspace, round int)
 		}{
 			{"Snapshot", func(w *host.Workspace, _ int) { must(w.Snapshot("", "")) }},
-			{"Fork", func(w *host.Workspace, round int) { must(w.Fork("", fmt.Sprint(w.Name(), "-", round))) }},
+			{"Fork", func(w *host.Workspace, round int) { must(w.Fork("", fmt.Sprint(w.Name(), "-", round), nil)) }},
 			{"Restore", func(w *host.Workspace, _ int) { check(w.Restore("start")) }},
 		} {
 			var took [2]times

@@ -40,9 +40,9 @@ func insertAndImport(b *bench) {
 	must(io.Copy(to, io.MultiReader(io.LimitReader(from, gib/2), strings.NewReader("sixteen bytes in"), from)))
 	check(errors.Join(from.Close(), to.Close()))
 	b.withHost(big.store, func(h *host.Host) {
-		before := must(h.Stats())
+		before := must(h.Stats(b.ctx))
 		check(must(h.Workspace("w")).Import(b.ctx, to.Name(), "/inserted", nil))
-		after := must(h.Stats())
+		after := must(h.Stats(b.ctx))
 		b.atMost("Insert 16 bytes in 1 GiB", float64(after.UniqueBytes-before.UniqueBytes)/kib, 256, "KiB",
 			fmt.Sprintf("%d new objects, before compression", after.Objects-before.Objects))
 	})

@@ -47,7 +47,7 @@ func (b *bench) bigFile() *bigFile {
 	b.writeText(b.big.path, gib)
 	b.withHost(b.big.store, func(h *host.Host) {
 		check(must(h.Create(b.ctx, "w", "", nil)).Import(b.ctx, b.big.path, "/text", nil))
-		st := must(h.Stats())
+		st := must(h.Stats(b.ctx))
 		fmt.Printf("The text is excerpts of the Go tree's source: %.1f%% of it is unique chunks, which compress %.2f to 1.\n",
 			min(100, 100*float64(st.UniqueBytes)/gib), float64(st.UniqueBytes)/float64(st.StoredBytes))
 	})

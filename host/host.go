@@ -11,14 +11,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"math"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
-	"syscall"
+	"time"
 
 	"github.com/cairn/cairn/store"
 	"github.com/cairn/cairn/vfs"
@@ -26,14 +24,18 @@ import (
 	"github.com/cairn/cairn/wasi"
 )
 
-// ErrModified is why Drop refuses a workspace whose files differ from those that were imported.
-var ErrModified = errors.New("it has changes that the directory it came from does not")
+// ErrModified is why Drop refuses a workspace whose files differ from its base.
+var ErrModified = errors.New("it has changes that are not yet applied")
 
 // Options tune a Host. A nil *Options gives the defaults.
 type Options struct {
 	Store store.Options
 	// Jobs.CacheDir defaults to a folder in the store, and Jobs.FindTool to the store's tools.
-	Jobs wasi.Options
+	Jobs        wasi.Options
+	Checkpoints vfs.Ring
+	// Upkeep is how often the Host drops what has expired and, if that is worth it, collects garbage. The
+	// default is 20 seconds, and a short TTL makes it shorter. If it is negative, only Collect does those.
+	Upkeep time.Duration
 	// Doors are opened with the Host, and closed before it. With the Answer of package host/cli, this
 	// program answers the cairn commands that name its store.
 	Doors []Door
@@ -47,6 +49,7 @@ type Host struct {
 	store      *store.Store
 	workspaces *vfs.Workspaces
 	runner     *wasi.Runner
+	upkeep     *upkeep
 	doors      []io.Closer
 	closeDoors sync.Once
 }
@@ -74,7 +77,8 @@ func OpenMemory(opts *Options) (*Host, error) {
 }
 
 func newHost(s *store.Store, o Options) (*Host, error) {
-	h := &Host{store: s, workspaces: vfs.NewWorkspaces(s)}
+	h := &Host{store: s, workspaces: vfs.NewWorkspaces(s, &o.Checkpoints)}
+	h.upkeep = startUpkeep(h, o.Upkeep)
 	if o.Jobs.FindTool == nil {
 		o.Jobs.FindTool = h.findTool
 	}
@@ -96,6 +100,7 @@ func (h *Host) Close() (err error) {
 			err = errors.Join(err, door.Close())
 		}
 	})
+	h.upkeep.stop()
 	return errors.Join(err, h.runner.Close(), h.workspaces.Close(), h.store.Close())
 }
 
@@ -105,32 +110,42 @@ func (h *Host) Dir() string { return h.store.Dir() }
 // Err returns why the store can take no more writes, or nil if it can: see [store.Store.Err].
 func (h *Host) Err() error { return h.store.Err() }
 
+// CreateOptions say what an import leaves out, for good, and give a new workspace its limits.
+type CreateOptions struct {
+	source.Options
+	vfs.Limits
+}
+
 // Create durably makes a workspace from a host directory or an archive, or an empty one if from is "".
 // Opts may be nil. If it fails or is cancelled there is no workspace.
-func (h *Host) Create(ctx context.Context, name, from string, opts *source.Options) (*Workspace, error) {
+func (h *Host) Create(ctx context.Context, name, from string, opts *CreateOptions) (*Workspace, error) {
 	if err := h.workspaces.CheckNew(name); err != nil {
 		return nil, err
 	}
+	opts = cmp.Or(opts, &CreateOptions{})
+	setup := &vfs.Setup{Limits: opts.Limits}
 	var tree vfs.Tree
-	var dir string
 	var err error
 	if info, statErr := os.Stat(from); statErr == nil && info.IsDir() {
-		if dir, err = filepath.Abs(from); err == nil {
-			tree, err = source.Import(ctx, h.store, from, opts)
+		setup.Source = vfs.Source{Exclude: opts.Exclude, GitIgnore: opts.GitIgnore}
+		if setup.Source.Dir, err = filepath.Abs(from); err == nil {
+			tree, err = source.Import(ctx, h.store, from, &opts.Options)
 		}
 	} else if from != "" {
-		tree, err = source.Unpack(ctx, h.store, from, opts)
+		tree, err = source.Unpack(ctx, h.store, from, &opts.Options)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return h.wrap(h.workspaces.Create(name, tree, dir))
+	return h.wrap(h.workspaces.Create(name, tree, setup))
 }
 
 func (h *Host) wrap(w *vfs.Workspace, err error) (*Workspace, error) {
 	if err != nil {
 		return nil, err
 	}
+	ttl, _ := w.TTL()
+	h.upkeep.heed(ttl)
 	return &Workspace{w, h}, nil
 }
 
@@ -154,18 +169,21 @@ func (h *Host) Files(ref string) (*vfs.Files, error) {
 	return snap.Tree.Files(), nil
 }
 
-// List returns the workspaces' names, sorted.
-func (h *Host) List() ([]string, error) { return h.workspaces.List() }
+// List returns the workspaces' names, sorted. It first drops those that have expired.
+func (h *Host) List() ([]string, error) {
+	_, _ = h.workspaces.Expire() // one that stays says why when it is opened
+	return h.workspaces.List()
+}
 
 // Drop removes a workspace and its snapshots. Without force, it returns [ErrModified] for one that came
-// from a directory and has changed since.
+// from a directory and has changes that are not yet applied.
 func (h *Host) Drop(name string, force bool) error {
 	if !force {
 		w, err := h.workspaces.Open(name)
 		if err != nil {
 			return err
 		}
-		if w.Source() != "" {
+		if w.Source().Dir != "" {
 			if modified, err := w.Modified(); err != nil {
 				return err
 			} else if modified {
@@ -174,38 +192,4 @@ func (h *Host) Drop(name string, force bool) error {
 		}
 	}
 	return h.workspaces.Drop(name)
-}
-
-// Stats describes a store and what its workspaces hold.
-type Stats struct {
-	Workspaces int `json:"workspaces"`
-	// Files and LogicalBytes are those of the workspaces as they are now, as if nothing were shared.
-	Files        int64 `json:"files"`
-	LogicalBytes int64 `json:"logical_bytes"`
-	store.Stats
-}
-
-// Stats takes time in proportion to the number of objects and workspaces.
-func (h *Host) Stats() (st Stats, err error) {
-	names, err := h.List()
-	if err != nil {
-		return st, err
-	}
-	for _, name := range names {
-		w, err := h.Workspace(name)
-		var usage vfs.Usage
-		if err == nil {
-			usage, err = w.Usage()
-		}
-		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ESTALE) {
-			continue // dropped meanwhile
-		} else if err != nil {
-			return st, err
-		}
-		st.Workspaces++
-		st.Files += min(usage.Files, math.MaxInt64-st.Files)
-		st.LogicalBytes += min(usage.Bytes, math.MaxInt64-st.LogicalBytes)
-	}
-	st.Stats, err = h.store.Stats()
-	return st, err
 }

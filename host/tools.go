@@ -56,7 +56,9 @@ func (h *Host) addTool(ctx context.Context, name string, module []byte, limits w
 	if err != nil {
 		return err
 	}
-	file, err := t.Put(h.store)
+	hold := h.store.Hold()
+	defer hold.Release()
+	file, err := t.Put(hold)
 	if err != nil {
 		return err
 	}
@@ -64,7 +66,7 @@ func (h *Host) addTool(ctx context.Context, name string, module []byte, limits w
 	if err != nil {
 		return err
 	}
-	record, err := h.store.Put(store.Object{Kind: kindTool, Refs: []store.Digest{file}, Data: data})
+	record, err := hold.Put(store.Object{Kind: kindTool, Refs: []store.Digest{file}, Data: data})
 	if err != nil {
 		return err
 	}
@@ -120,17 +122,19 @@ func (noTool) Unwrap() error   { return fs.ErrNotExist }
 type storedTool struct {
 	Tool
 	file store.Digest
+	hold *store.Store // on the file, in case the tool is removed
 }
 
 func (h *Host) loadTool(name string) (storedTool, error) {
-	record, err := h.store.Root(toolPrefix + name)
+	hold := h.store.Hold()
+	record, err := hold.Root(toolPrefix + name)
 	if err != nil {
 		return storedTool{}, err
 	}
 	if record.IsZero() {
 		return storedTool{}, noTool(name)
 	}
-	return store.Load(h.store, record, func(o store.Object) (t storedTool, err error) {
+	t, err := store.Load(hold, record, func(o store.Object) (t storedTool, err error) {
 		if o.Kind != kindTool || len(o.Refs) != 1 {
 			return t, errors.New("it is not a tool")
 		}
@@ -138,12 +142,14 @@ func (h *Host) loadTool(name string) (storedTool, error) {
 		err = json.Unmarshal(o.Data, &t.Tool)
 		return t, err
 	})
+	t.hold = hold
+	return t, err
 }
 
 func (h *Host) findTool(name string) (wasi.Tool, error) {
 	t, err := h.loadTool(name)
 	return wasi.Tool{Sum: t.SHA256, Size: t.Size, Read: func() ([]byte, error) {
-		file, err := vfs.LoadTree(h.store, t.file)
+		file, err := vfs.LoadTree(t.hold, t.file)
 		if err != nil {
 			return nil, err
 		}

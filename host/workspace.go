@@ -3,123 +3,83 @@ package host
 import (
 	"cmp"
 	"context"
-	"errors"
-	"io"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"strings"
-	"syscall"
+	"time"
 
 	"github.com/cairn/cairn/vfs"
 	"github.com/cairn/cairn/vfs/source"
 	"github.com/cairn/cairn/wasi"
 )
 
-const filePerm = 0o644
-
-// Workspace is a [vfs.Workspace] that can also run jobs and take in host files.
+// Workspace is a [vfs.Workspace] that can also run jobs and plans, and exchange files with the host.
 type Workspace struct {
 	*vfs.Workspace
 	host *Host
 }
 
-// Fork makes a new workspace from a snapshot, or from the files as they are now if snapshot is "".
-func (w *Workspace) Fork(snapshot, name string) (*Workspace, error) {
-	return w.host.wrap(w.Workspace.Fork(snapshot, name))
+// As returns the same workspace for a writer of that name: see [vfs.Workspace.As].
+func (w *Workspace) As(actor string) *Workspace { return &Workspace{w.Workspace.As(actor), w.host} }
+
+// Fork makes a new workspace from a snapshot, or from the files as they are now if snapshot is "", as
+// [vfs.Workspace.Fork] describes. Limits may be nil.
+func (w *Workspace) Fork(snapshot, name string, limits *vfs.Limits) (*Workspace, error) {
+	return w.host.wrap(w.Workspace.Fork(snapshot, name, limits))
 }
 
-// Usage returns the size of the workspace's files, without its scratch space.
-func (w *Workspace) Usage() (vfs.Usage, error) {
-	t, err := w.Tree("/")
-	return t.Usage(), err
+// SetTTL durably replaces the TTL, and starts it afresh. Zero is none.
+func (w *Workspace) SetTTL(ttl time.Duration) error {
+	_, err := w.host.wrap(w.Workspace, w.Workspace.SetTTL(ttl))
+	return err
+}
+
+// Merge lands the changes of "WORKSPACE" or "WORKSPACE@SNAPSHOT", as [vfs.Workspace.Merge] describes.
+func (w *Workspace) Merge(ctx context.Context, ref string, settle vfs.Settle) (settled []vfs.Conflict, err error) {
+	name, snapshot, _ := strings.Cut(ref, "@")
+	from, err := w.host.workspaces.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	return w.Workspace.Merge(ctx, from, snapshot, settle)
+}
+
+// Apply writes changes to the directory that the workspace came from: see [source.Apply].
+func (w *Workspace) Apply(ctx context.Context, snapshot string, opts *source.ApplyOptions) (source.Applied, error) {
+	return source.Apply(ctx, w.Workspace, snapshot, opts)
+}
+
+// Revert takes back the latest Apply: see [source.Revert].
+func (w *Workspace) Revert(ctx context.Context, opts *source.ApplyOptions) (source.Applied, error) {
+	return source.Revert(ctx, w.Workspace, opts)
+}
+
+// Refresh brings in what has changed in that directory: see [source.Refresh].
+func (w *Workspace) Refresh(ctx context.Context, settle vfs.Settle, opts *source.Options) (settled []vfs.Conflict, err error) {
+	return source.Refresh(ctx, w.Workspace, settle, opts)
 }
 
 // Run runs a job with the workspace as its "/", as [wasi.Runner.Run] describes, and with TMPDIR in its
-// scratch space unless the job sets it. However the job ends, what it wrote is then committed; if that
-// fails, that is the error.
+// scratch space unless the job sets it. However the job ends, what it wrote is then committed, as a
+// checkpoint; if that fails, that is the error.
 func (w *Workspace) Run(ctx context.Context, job wasi.Job) error {
+	if job.ReadOnly { // so it runs on a full disk too
+		defer w.Use()()
+		err := w.run(ctx, job)(w.Files)
+		return cmp.Or(w.Sync(), err)
+	}
+	return w.Record(caption(job), w.run(ctx, job))
+}
+
+// RunAtomic is Run on a private copy, which lands only if the job exits with 0. If its changes conflict with
+// another writer's, they are kept as a snapshot, which a [*vfs.ConflictError] names.
+func (w *Workspace) RunAtomic(ctx context.Context, job wasi.Job) error {
+	return w.Try(ctx, caption(job), w.run(ctx, job))
+}
+
+func (w *Workspace) run(ctx context.Context, job wasi.Job) func(*vfs.Files) error {
 	job.Env = append([]string{"TMPDIR=" + vfs.ScratchDir + "/tmp"}, job.Env...)
-	err := w.host.runner.Run(ctx, w.Unwrap(), job)
-	return cmp.Or(w.Sync(), err)
+	return func(files *vfs.Files) error { return w.host.runner.Run(ctx, files.Unwrap(), job) }
 }
 
-// Import copies a host file or directory to path, making its parents, and commits. A directory's
-// contents are merged into path. A file goes inside path if that is a directory or ends in a slash.
-// Opts may be nil. If it fails or is cancelled, nothing has changed.
-func (w *Workspace) Import(ctx context.Context, from, path string, opts *source.Options) error {
-	t, err := source.Import(ctx, w.host.store, from, opts)
-	if err != nil {
-		return err
-	}
-	if info, _ := w.Stat(path); !t.Mode().IsDir() && (info.IsDir() || strings.HasSuffix(path, "/")) {
-		path = strings.TrimRight(path, "/") + "/" + filepath.Base(from)
-	}
-	return w.commit(path, func() error { return w.Graft(path, t) })
-}
-
-func (w *Workspace) commit(path string, change func() error) error {
-	if err := w.WithParents(path, change); err != nil {
-		return err
-	}
-	return w.Sync()
-}
-
-// Put makes all of r the content of a file, making it and its parents if need be, and commits.
-// It streams r into the store first, so if r fails or ctx ends, nothing has changed.
-func (w *Workspace) Put(ctx context.Context, path string, r io.Reader) error {
-	t, err := w.spool(ctx, path, r)
-	if err != nil {
-		return err
-	}
-	return w.commit(path, func() error { return w.Graft(path, t) })
-}
-
-// PutAt is Put, but writes over the file from an offset and keeps the rest of it.
-func (w *Workspace) PutAt(ctx context.Context, path string, r io.Reader, offset int64) error {
-	if offset < 0 {
-		return &fs.PathError{Op: "write", Path: path, Err: syscall.EINVAL}
-	}
-	return w.putInto(ctx, path, r, 0, offset)
-}
-
-// Append is Put, but adds to the end of the file.
-func (w *Workspace) Append(ctx context.Context, path string, r io.Reader) error {
-	return w.putInto(ctx, path, r, os.O_APPEND, 0)
-}
-
-// spool stores r as a file with the mode that path has or will have.
-func (w *Workspace) spool(ctx context.Context, path string, r io.Reader) (vfs.Tree, error) {
-	info, err := w.Stat(path)
-	switch {
-	case info.IsDir():
-		return vfs.Tree{}, &fs.PathError{Op: "write", Path: path, Err: syscall.EISDIR}
-	case errors.Is(err, syscall.ENOENT):
-		info.Mode = filePerm
-	case err != nil:
-		return vfs.Tree{}, &fs.PathError{Op: "write", Path: path, Err: errors.Unwrap(err)}
-	}
-	t, err := source.Read(ctx, w.host.store, r, info.Mode)
-	return t, cmp.Or(context.Cause(ctx), err) // what ended ctx may also have cut r short
-}
-
-func (w *Workspace) putInto(ctx context.Context, path string, r io.Reader, flag int, offset int64) error {
-	t, err := w.spool(ctx, path, r)
-	if err != nil {
-		return err
-	}
-	if offset > vfs.MaxFileSize-t.Usage().Bytes { // before the file is made
-		return &fs.PathError{Op: "write", Path: path, Err: syscall.EFBIG}
-	}
-	return w.commit(path, func() error {
-		f, err := w.OpenFile(path, os.O_WRONLY|os.O_CREATE|flag, filePerm)
-		if err != nil {
-			return err
-		}
-		defer f.Close()
-		if _, err := f.Seek(offset, io.SeekStart); err != nil {
-			return err
-		}
-		return f.WriteTree(t)
-	})
+func caption(job wasi.Job) string {
+	return strings.Join(append([]string{"run", cmp.Or(job.Tool, job.Name, "a module")}, job.Args...), " ")
 }

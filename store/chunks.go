@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"runtime"
 	"sync"
 
 	"github.com/cairn/cairn/store/internal/cdc"
@@ -21,6 +22,7 @@ func (s *Store) ReadChunks(p []byte, chunks []Chunk, skip int64) error {
 	if skip < 0 || len(chunks) > 0 && skip > chunks[0].Size {
 		return fmt.Errorf("read chunks: offset %d is outside the first chunk", skip)
 	}
+	defer runtime.KeepAlive(s.hold)
 	r := chunkReader{store: s, p: p[:len(p):len(p)], chunks: chunks, skip: skip}
 	for r.skipKnown() {
 		if err := r.fetch(); err != nil {
@@ -89,7 +91,7 @@ func (r *chunkReader) fetch() error {
 	}
 	left := len(r.chunks)
 	var bad error
-	err = r.store.db.Scan(at[:], func(_, value []byte) bool {
+	err = r.store.db.Scan(at.key[:], func(_, value []byte) bool {
 		if d = r.chunks[0].Digest; !record(value).holds(d) {
 			return false
 		}

@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"runtime"
 
 	"github.com/cairn/cairn/store/internal/db"
 )
@@ -59,11 +60,15 @@ func (o Object) appendHeader(b []byte) []byte {
 
 func (o Object) size() int { return len(o.Data) + len(o.Refs)*sha256.Size }
 
-// Put adds o, unless it is there already. All that o refers to must have been put.
+// Put adds o, unless it is there already. All that o refers to must have been put, or be kept alive by a
+// root or a hold. Where a collection may start before a root reaches o, put it through a [Store.Hold].
 func (s *Store) Put(o Object) (Digest, error) {
 	d, rec, err := s.prepare(o)
 	if rec != nil {
 		err = s.queue.add(rec)
+	}
+	if err == nil {
+		s.hold.subsume(o.Refs)
 	}
 	return d, err
 }
@@ -74,10 +79,12 @@ func (s *Store) prepare(o Object) (Digest, record, error) {
 		return Digest{}, nil, fmt.Errorf("an object of %d bytes is over the limit of %d", o.size(), maxObjectSize)
 	}
 	d := o.Digest()
-	if s.queue.find(d) != nil {
+	// Before looking: an object that is found must not be swept a moment later.
+	s.collecting.Load().notice(o.Refs...)
+	if s.Keep(d); s.queue.find(d) != nil {
 		return d, nil, nil
 	}
-	if _, err := s.locate(d); !errors.Is(err, db.ErrNotFound) {
+	if e, err := s.locate(d); !errors.Is(err, db.ErrNotFound) && !s.suspects.has(d, e.key) {
 		return d, nil, err
 	}
 	return d, newRecord(d, o, s.codec), nil
@@ -112,6 +119,7 @@ func Load[T any](s *Store, d Digest, parse func(Object) (T, error)) (T, error) {
 
 // withRecord calls fn with d's record, which is valid until fn returns.
 func (s *Store) withRecord(d Digest, fn func(record) error) error {
+	defer runtime.KeepAlive(s.hold)
 	// A record leaves the queue only after it is indexed, so looking in this order cannot miss it.
 	if rec := s.queue.find(d); rec != nil {
 		return objectError(d, fn(rec))
@@ -120,7 +128,7 @@ func (s *Store) withRecord(d Digest, fn func(record) error) error {
 	if err != nil {
 		return objectError(d, err)
 	}
-	return objectError(d, s.db.Get(at[:], func(value []byte) error {
+	return objectError(d, s.db.Get(at.key[:], func(value []byte) error {
 		if !record(value).holds(d) {
 			return ErrDamaged
 		}

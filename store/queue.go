@@ -3,7 +3,6 @@ package store
 import (
 	"encoding/binary"
 	"errors"
-	"slices"
 	"sync"
 
 	"github.com/cairn/cairn/store/internal/db"
@@ -13,6 +12,7 @@ const (
 	minTableSize = 512 << 10     // less than this goes through the log, and saves a table's three fsyncs
 	tableSize    = 8 << 20       // this much starts a flush in the background
 	maxQueued    = 3 * tableSize // this much makes writers wait for the disk
+	smallCommit  = 256 << 10
 )
 
 // queue holds new records in memory, in order, until there are enough for a table or a root moves.
@@ -59,10 +59,16 @@ func (q *queue) find(d Digest) record {
 	return q.byDigest[d]
 }
 
+// all returns the records in order. They must not be changed.
+func (q *queue) all() []record {
+	q.mu.RLock()
+	defer q.mu.RUnlock()
+	return q.records
+}
+
 // addChunks is add, if the disk has room. A queue that cannot be written out would fail every commit, in
 // every workspace, so bulk data is refused here while there is still room for small ones.
 func (q *queue) addChunks(records []record) error {
-	const spare = 256 << 10
 	size := 0
 	for _, rec := range records {
 		size += len(rec)
@@ -73,7 +79,7 @@ func (q *queue) addChunks(records []record) error {
 	q.mu.RLock()
 	size += q.size
 	q.mu.RUnlock()
-	if err := q.db.CheckRoom(size + size/8 + spare); err != nil {
+	if err := q.db.CheckRoom(int64(size + size/8 + smallCommit)); err != nil {
 		return err
 	}
 	return q.add(records...)
@@ -99,43 +105,60 @@ func (q *queue) add(records ...record) error {
 	if size >= maxQueued {
 		q.writing.Lock()
 		defer q.writing.Unlock()
-		return q.write(tableSize, nil)
+		return q.writeAll(tableSize, nil)
 	}
 	if size >= tableSize && q.writing.TryLock() {
 		go func() {
 			defer q.writing.Unlock()
 			// On failure the records stay queued, and the next flush that is waited for reports it.
-			_ = q.write(tableSize, nil)
+			_ = q.writeAll(tableSize, nil)
 		}()
 	}
 	return nil
 }
 
-// flush writes out the queue. If extra is not nil, it runs with other flushes shut out, and its
-// pairs are applied together with the index entries.
-func (q *queue) flush(extra func() ([]db.Pair, error)) (err error) {
-	q.writing.Lock()
-	defer q.writing.Unlock()
-	var pairs []db.Pair
-	if extra != nil {
-		if pairs, err = extra(); err != nil {
-			return err
-		}
-	}
-	return q.write(0, pairs)
-}
+// The caller of each of these holds q.writing.
 
-// write stores the queued records, if they come to atLeast bytes, and then their index entries.
-func (q *queue) write(atLeast int, pairs []db.Pair) error {
+// writeAll writes the queued records, if they come to atLeast bytes.
+func (q *queue) writeAll(atLeast int, pairs []db.Pair) error {
 	q.mu.RLock()
 	records, size := q.records, q.size
 	q.mu.RUnlock()
-	if size < atLeast || len(records)+len(pairs) == 0 {
+	if size < atLeast {
 		return nil
 	}
+	return q.write(records, pairs, db.Adding)
+}
 
+// reached returns the queued records that d leads to, each after those that it refers to.
+func (q *queue) reached(d Digest) (records []record) {
+	seen := map[Digest]bool{}
+	var visit func(Digest)
+	visit = func(d Digest) {
+		if rec := q.find(d); rec != nil && !seen[d] {
+			seen[d] = true
+			f, _ := rec.fields() // this process made it
+			for _, ref := range f.references() {
+				visit(ref)
+			}
+			records = append(records, rec)
+		}
+	}
+	visit(d)
+	return records
+}
+
+// write stores queued records, and then their index entries together with pairs.
+func (q *queue) write(records []record, pairs []db.Pair, purpose db.Purpose) error {
+	if len(records)+len(pairs) == 0 {
+		return nil
+	}
+	size := 0
+	for _, rec := range records {
+		size += len(rec)
+	}
 	keyRange := byte(keyLogged)
-	if size >= minTableSize {
+	if size >= minTableSize && purpose == db.Adding {
 		keyRange = keyIngested
 	}
 	data := make([]db.Pair, len(records))
@@ -151,16 +174,25 @@ func (q *queue) write(atLeast int, pairs []db.Pair) error {
 	} else if err := q.db.Ingest(data); err != nil {
 		return err
 	}
-	if err := q.db.Write(pairs); err != nil {
+	if err := q.db.Write(pairs, purpose); err != nil {
 		return err
 	}
+	q.remove(records)
+	return nil
+}
 
+func (q *queue) remove(records []record) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	for _, rec := range records {
+		q.size -= len(q.byDigest[rec.digest()])
 		delete(q.byDigest, rec.digest())
 	}
-	q.records = slices.Clone(q.records[len(records):])
-	q.size -= size
-	return nil
+	var rest []record // a new slice, since others may be reading the old one
+	for _, rec := range q.records {
+		if q.byDigest[rec.digest()] != nil {
+			rest = append(rest, rec)
+		}
+	}
+	q.records = rest
 }

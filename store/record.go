@@ -59,18 +59,22 @@ func (r record) fields() (f fields, err error) {
 	return f, nil
 }
 
+func (f fields) references() (refs []Digest) {
+	if len(f.refs) > 0 {
+		refs = make([]Digest, len(f.refs)/len(Digest{}))
+	}
+	for i := range refs {
+		refs[i] = Digest(f.refs[i*len(Digest{}):])
+	}
+	return refs
+}
+
 func (r record) object() (Object, error) {
 	f, err := r.fields()
 	if err != nil {
 		return Object{}, err
 	}
-	o := Object{Kind: f.kind, Data: make([]byte, f.size, f.size+decodeSlack)}
-	if len(f.refs) > 0 {
-		o.Refs = make([]Digest, len(f.refs)/len(Digest{}))
-	}
-	for i := range o.Refs {
-		o.Refs[i] = Digest(f.refs[i*len(Digest{}):])
-	}
+	o := Object{Kind: f.kind, Refs: f.references(), Data: make([]byte, f.size, f.size+decodeSlack)}
 	return o, decode(o.Data, f.encoded)
 }
 

@@ -2,7 +2,8 @@
 //
 // An [Object] is immutable and named by its [Digest]. A chunk is an object that holds a piece of a
 // byte stream: a [Chunker] makes them and [Store.ReadChunks] reads them back. A root is a name for a
-// digest. Objects are durable once a root has moved after they were put.
+// digest. Objects are durable once a root that reaches them has moved, and stay until [Store.Collect]
+// finds that no root and no hold reaches them.
 //
 // A Store is safe for concurrent use. One process at a time can hold a store's folder.
 package store
@@ -12,6 +13,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 
@@ -29,6 +31,7 @@ var (
 	ErrNotFound    = db.ErrNotFound
 	ErrClosed      = db.ErrClosed
 	ErrDamaged     = db.ErrDamaged
+	ErrFull        = db.ErrFull // and is ENOSPC
 )
 
 const (
@@ -47,8 +50,14 @@ type Options struct {
 	Holder string
 }
 
-// Store is an open store.
+// Store is an open store, or a view of one: see [Store.Hold].
 type Store struct {
+	*shared
+	hold *hold // nil unless it is a view
+}
+
+// shared is what all views of a store have in common.
+type shared struct {
 	db     *db.DB
 	dir    string
 	anchor *anchor // nil in memory
@@ -56,6 +65,11 @@ type Store struct {
 	cache  *cache.Cache
 	early  *cache.Cache // see Prefetch
 	queue  queue
+	holds  holds
+
+	collectOne chan struct{}              // has an element while a collection runs
+	collecting atomic.Pointer[collection] // set while writers must tell it what they use
+	suspects   suspects
 
 	closeOnce sync.Once
 }
@@ -86,8 +100,11 @@ func open(fs vfs.FS, dir string, create bool, opts *Options) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{db: d, codec: opts.Codec, cache: cache.New(cmp.Or(opts.CacheSize, defaultCacheSize)), early: cache.New(earlySize)}
-	if err := s.queue.init(d); err != nil {
+	s := &Store{shared: &shared{
+		db: d, codec: opts.Codec, cache: cache.New(cmp.Or(opts.CacheSize, defaultCacheSize)), early: cache.New(earlySize),
+		collectOne: make(chan struct{}, 1),
+	}}
+	if err := errors.Join(s.queue.init(d), s.suspects.load(d)); err != nil {
 		return nil, errors.Join(err, d.Close())
 	}
 	return s, nil
@@ -99,6 +116,9 @@ func (s *Store) Dir() string { return s.dir }
 // Err returns why the store can take no more writes until it is opened again, or nil if it can:
 // [ErrMoved], or a failure of its disk.
 func (s *Store) Err() error { return cmp.Or(s.anchor.check(), s.db.Err()) }
+
+// CheckRoom returns an error that is ENOSPC if the disk is too full for a small commit.
+func (s *Store) CheckRoom() error { return s.db.CheckRoom(smallCommit) }
 
 // Close releases the store. Objects put since a root last moved may be lost.
 func (s *Store) Close() (err error) {

@@ -275,7 +275,7 @@ func TestPowerLossKeepsWhatWasCommitted(t *testing.T) {
 		check(commit(s, fmt.Sprint(round), committed[round]))
 		// A table is ingested, and the power goes before its index entries are synced.
 		putStream(s, noise(byte(10+round), 1<<20), 1<<20)
-		check(s.queue.flush(nil))
+		must(s.Stats())
 		fs = fs.CrashClone(vfs.CrashCloneCfg{})
 		check(s.Close())
 	}
@@ -321,9 +321,9 @@ func (d smallDisk) GetDiskUsage(string) (vfs.DiskUsage, error) {
 
 func TestAFullDiskRefusesWritesUntilThereIsRoom(t *testing.T) {
 	disk := smallDisk{vfs.NewMem(), new(atomic.Uint64)}
+	disk.free.Store(1 << 30)
 	s := must(open(disk, "db", true, nil))
 	defer s.Close()
-	disk.free.Store(1 << 30)
 	chunks := putStream(s, noise(1, 1<<20), 1<<20)
 	disk.free.Store(0)
 	if err := commit(s, "r", chunks); !errors.Is(err, syscall.ENOSPC) {

@@ -112,13 +112,23 @@ const maxReadFile = 1 << 30
 
 var errReadFileSize = fmt.Errorf("%w: ReadFile takes up to 1 GiB; use Open", syscall.EFBIG)
 
-// WriteFile makes data the content of a file, creating it with perm if need be.
+// WriteFile makes data the content of a file, creating it with perm if need be. In a workspace, the
+// old bytes give way to the new in one step, and stay if those are over its quota.
 func (f *Files) WriteFile(path string, data []byte, perm fs.FileMode) error {
-	file, err := f.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, perm)
+	flag := os.O_WRONLY | os.O_CREATE
+	_, atOnce := f.fs.(*gated)
+	if !atOnce {
+		flag |= os.O_TRUNC
+	}
+	file, err := f.OpenFile(path, flag, perm)
 	if err != nil {
 		return err
 	}
-	_, err = file.Write(data)
+	if h, ok := file.h.(*handle); ok && atOnce {
+		err = file.wrap("write", h.replace(data))
+	} else {
+		_, err = file.Write(data)
+	}
 	return errors.Join(err, file.Close())
 }
 

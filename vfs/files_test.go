@@ -176,7 +176,7 @@ func TestScratchAndDevices(t *testing.T) {
 	check(f.Restore("empty"))
 	f.reopen()
 	f.want("/.cairn/tmp/t", "scratch", "/tmp/t", "scratch", "/dev/null", "")
-	wantErr(t, second(must(f.Fork("", "fork")).Stat("/tmp/t")), syscall.ENOENT)
+	wantErr(t, second(must(f.Fork("", "fork", nil)).Stat("/tmp/t")), syscall.ENOENT)
 
 	check(f.WriteFile("/tmp/draft", []byte("done"), 0o644))
 	check(f.Rename("/tmp/draft", "/result"))

@@ -1,29 +1,61 @@
 package vfs
 
+import (
+	"cmp"
+
+	"github.com/cairn/cairn/store"
+)
+
 // Fork durably makes a new workspace from a snapshot, or from the files as they are now if snapshot is
-// empty. It has the same source and base, its own scratch space, and one snapshot, "fork".
-func (w *Workspace) Fork(snapshot, name string) (*Workspace, error) {
-	if err := w.all.CheckNew(name); err != nil {
+// empty. It has the same source and base, its own scratch space, and one snapshot, "fork". Each part of the
+// quota that limits leaves zero is inherited; the TTL is not. Limits may be nil.
+func (w *Workspace) Fork(snapshot, name string, limits *Limits) (*Workspace, error) {
+	limits = cmp.Or(limits, &Limits{})
+	if err := cmp.Or(w.all.CheckNew(name), limits.check()); err != nil {
 		return nil, w.wrap("fork", err)
 	}
-	var fork workspaceRecord
-	err := w.update("fork", func(rec *workspaceRecord) (err error) {
-		var pin pinRecord
-		if snapshot == "" {
-			// It joins this workspace's history too, so that the two have an ancestor in common.
-			pin, err = w.extendHistory(rec, "forked from "+w.name)
-		} else if pin, err = w.findPin(rec, snapshot); err == nil && pin.Snapshot.IsZero() {
-			pin, err = w.extendHistory(&workspaceRecord{Tree: pin.Tree, Base: pin.Base}, "forked from "+w.name+"@"+baseLabel)
-		}
-		if err != nil {
-			return err
-		}
-		fork = workspaceRecord{Tree: pin.Tree, Base: pin.Base, Head: pin.Snapshot, Source: rec.Source}
-		pin.Label = forkLabel
-		return w.addPin(&fork, pin)
-	})
+	hold := w.store.Hold()
+	defer hold.Release()
+	pin, rec, err := w.share(hold, "fork", snapshot, "forked from "+w.name)
 	if err != nil {
 		return nil, err
 	}
-	return w.all.add(name, fork)
+	fork := workspaceRecord{state: state{Tree: pin.Tree, Base: pin.Base, Head: pin.Snapshot}, origin: rec.origin, TTL: limits.TTL}
+	fork.Quota = Quota{cmp.Or(limits.Quota.Bytes, rec.Quota.Bytes), cmp.Or(limits.Quota.Files, rec.Quota.Files)}
+	tops, err := loadRoots(hold, pin.Tree)
+	if err == nil {
+		fork.Floor, pin.Label = usageOf(tops), forkLabel
+		fork.Peers, err = inheritPeers(hold, &rec)
+	}
+	if err == nil {
+		err = addPin(hold, &fork, pin)
+	}
+	if err != nil {
+		return nil, w.wrap("fork", err)
+	}
+	return w.all.add(hold, name, fork)
+}
+
+// share returns a snapshot for another workspace to build on, and this one's record, both kept by hold.
+// The present files join this workspace's history, so that the two have an ancestor in common.
+func (w *Workspace) share(hold *store.Store, op, snapshot, message string) (pin pinRecord, shared workspaceRecord, err error) {
+	err = w.update(op, func(rec *workspaceRecord) (err error) {
+		at := point{pinRecord: pinRecord{Tree: rec.Tree, Base: rec.Base}, head: rec.Head}
+		if snapshot != "" {
+			if at, err = w.find(rec, snapshot); err != nil {
+				return err
+			}
+			message += "@" + snapshot
+		}
+		if pin = at.pinRecord; pin.Snapshot.IsZero() {
+			pin, err = putSnapshot(hold, at.Tree, at.Base, message, at.head)
+		}
+		if snapshot == "" {
+			rec.Head = pin.Snapshot
+		}
+		shared = *rec
+		hold.Keep(append(rec.refs(), pin.refs()...)...)
+		return err
+	})
+	return pin, shared, err
 }

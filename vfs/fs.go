@@ -53,8 +53,8 @@ type FS interface {
 	Rmdir(dir Handle, name string) error
 }
 
-// Handle is an open file or directory. It follows a rename and outlives an unlink. If a restore
-// replaces its file, it reads the old bytes, and its writes fail with ESTALE.
+// Handle is an open file or directory. It follows a rename and outlives an unlink. If a restore, an undo,
+// a merge or a transaction replaces its file, it reads the old bytes, and its writes fail with ESTALE.
 type Handle interface {
 	io.ReaderAt
 	io.WriterAt

@@ -25,6 +25,7 @@ type handle struct {
 	n         *node
 	flag      int
 	permanent bool
+	via       *gated // what its changes pass through; nil until it is handed out
 	closed    atomic.Bool
 	ahead     tree.Ahead
 }
@@ -35,6 +36,9 @@ func (h *handle) Close() error {
 	}
 	if h.closed.Swap(true) {
 		return errClosed
+	}
+	if h.via != nil {
+		h.via.gate.touch()
 	}
 	if h.n.kind.IsDir() {
 		h.n.opens.Add(-1)
@@ -154,12 +158,18 @@ func (h *handle) writing(off, length int64, put func(off int64) error) (size int
 			return 0, err
 		}
 	}
-	err = h.modify(func() error {
+	err = h.modify(func(grow func(size int64) error) error {
+		off := off
 		if off < 0 {
 			off = h.n.data.Size()
 		}
 		if off > MaxFileSize-length {
 			return tree.ErrTooLarge
+		}
+		if length > 0 {
+			if err := grow(off + length); err != nil {
+				return err
+			}
 		}
 		err := put(off)
 		size = h.n.data.Size()
@@ -195,26 +205,59 @@ func (h *handle) Truncate(size int64) error {
 }
 
 func (h *handle) resize(size int64) error {
-	return h.modify(func() error {
-		defer h.v.buffers.changed(h.n.inode, h.n.data.Cost())
-		h.n.data.Truncate(size)
-		h.n.mtime = now()
-		return nil
+	return h.modify(func(grow func(size int64) error) error {
+		err := grow(size)
+		if err == nil {
+			h.truncate(size)
+		}
+		return err
 	})
 }
 
+func (h *handle) truncate(size int64) {
+	defer h.v.buffers.changed(h.n.inode, h.n.data.Cost())
+	h.n.data.Truncate(size)
+	h.n.mtime = now()
+}
+
+// replace makes p the whole of the file, in one step. A quota refuses it with the old bytes intact.
+func (h *handle) replace(p []byte) error {
+	_, err := h.writing(0, int64(len(p)), func(int64) error {
+		h.truncate(0)
+		_, err := h.patch(p, 0)
+		return err
+	})
+	return err
+}
+
 func (h *handle) SetAttr(attr Attr) error {
-	return h.modify(func() error {
+	return h.modify(func(func(int64) error) error {
 		h.n.setAttr(attr)
 		return nil
 	})
 }
 
-// modify runs fn under the inode's lock, and then marks the node. In that order, a seal in between
-// either sees the change or is followed by the mark.
-func (h *handle) modify(fn func() error) (err error) {
-	if h.v.readOnly {
+// An edit changes a file, after asking grow if it may have a new size.
+type edit func(grow func(size int64) error) error
+
+func (h *handle) modify(fn edit) error {
+	switch {
+	case h.v.readOnly:
 		return syscall.EROFS
+	case h.via == nil:
+		return h.edit(fn)
+	}
+	return h.via.pass(func() error { return h.edit(fn) }, place{dir: h, name: "."})
+}
+
+// edit runs fn under the inode's lock, and then marks the node. In that order, a seal in between
+// either sees the change or is followed by the mark.
+func (h *handle) edit(fn edit) (err error) {
+	names := int64(1)
+	if h.v.meter.limited() {
+		h.v.mu.RLock()
+		names = int64(max(1, h.n.nlink))
+		h.v.mu.RUnlock()
 	}
 	h.n.opens.Add(1) // so that a Close meanwhile cannot let the node be dropped
 	h.n.mu.Lock()
@@ -224,7 +267,7 @@ func (h *handle) modify(fn func() error) (err error) {
 	case h.n.stale:
 		err = syscall.ESTALE
 	default:
-		err = fn()
+		err = fn(func(size int64) error { return h.v.meter.charge(times(size-h.n.data.Size(), names), 0) })
 	}
 	h.n.mu.Unlock()
 

@@ -50,8 +50,8 @@ type fixture struct {
 func newFixture(t *testing.T, files ...string) *fixture {
 	s := must(store.OpenMemory(nil))
 	t.Cleanup(func() { check(s.Close()) })
-	f := &fixture{t: t, store: s, all: vfs.NewWorkspaces(s)}
-	f.Workspace = must(f.all.Create("w", vfs.Tree{}, ""))
+	f := &fixture{t: t, store: s, all: vfs.NewWorkspaces(s, nil)}
+	f.Workspace = must(f.all.Create("w", vfs.Tree{}, nil))
 	f.put(files...)
 	return f
 }
@@ -79,7 +79,7 @@ func (f *fixture) want(files ...string) {
 
 // crash forgets whatever was not committed.
 func (f *fixture) crash() {
-	f.all = vfs.NewWorkspaces(f.store)
+	f.all = vfs.NewWorkspaces(f.store, nil)
 	f.Workspace = must(f.all.Open(f.Name()))
 }
 

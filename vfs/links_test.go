@@ -51,8 +51,8 @@ func survey(t *testing.T, files *vfs.Files) (paths, lines []string) {
 func TestIdentityHoldsUnderAnyOperations(t *testing.T) {
 	base := newFixture(t)
 	for seed := range uint64(300) {
-		f := &fixture{t: t, store: base.store, all: vfs.NewWorkspaces(base.store)}
-		f.Workspace = must(f.all.Create(fmt.Sprint("w", seed), vfs.Tree{}, ""))
+		f := &fixture{t: t, store: base.store, all: vfs.NewWorkspaces(base.store, nil)}
+		f.Workspace = must(f.all.Create(fmt.Sprint("w", seed), vfs.Tree{}, nil))
 		r := rand.New(rand.NewPCG(seed, 0))
 		var known []string
 		var open []*vfs.File
@@ -95,7 +95,7 @@ func TestIdentityHoldsUnderAnyOperations(t *testing.T) {
 			var live []string
 			if known, live = survey(t, f.Files); step%8 == 7 {
 				check(f.Sync())
-				if _, stored := survey(t, must(vfs.NewWorkspaces(f.store).Open(f.Name())).Files); !slices.Equal(live, stored) {
+				if _, stored := survey(t, must(vfs.NewWorkspaces(f.store, nil).Open(f.Name())).Files); !slices.Equal(live, stored) {
 					t.Fatalf("seed %d, step %d: live %q, stored %q", seed, step, live, stored)
 				}
 			}

@@ -196,7 +196,7 @@ func (m *model) actions() map[string]func(*rapid.T) {
 		"reopen": func(*rapid.T) {
 			m.closeAll()
 			check(m.all.Close())
-			m.all = vfs.NewWorkspaces(m.store)
+			m.all = vfs.NewWorkspaces(m.store, nil)
 			m.w = must(m.all.Open("w"))
 		},
 		"snapshot": func(*rapid.T) {
@@ -278,8 +278,8 @@ func TestAgreesWithARealDirectory(t *testing.T) {
 		defer os.RemoveAll(m.dir)
 		defer m.closeAll()
 		check(os.Mkdir(m.real(""), 0o755))
-		m.all = vfs.NewWorkspaces(m.store)
-		m.w = must(m.all.Create("w", vfs.Tree{}, ""))
+		m.all = vfs.NewWorkspaces(m.store, nil)
+		m.w = must(m.all.Create("w", vfs.Tree{}, nil))
 		for range 4 {
 			t.Repeat(m.actions())
 		}

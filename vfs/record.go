@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/cairn/cairn/store"
@@ -18,23 +19,63 @@ type record interface {
 	refs() []store.Digest
 }
 
+// state is the part of a workspace that a checkpoint can take back.
+type state struct {
+	Tree  store.Digest `json:"tree"`
+	Base  store.Digest `json:"base"`
+	Head  store.Digest `json:"head,omitzero"`  // the parent of the next snapshot
+	Peers tree.Table   `json:"peers,omitzero"` // pins that are kept only for merging: see ancestry.go
+}
+
+func (s state) refs() []store.Digest {
+	return []store.Digest{s.Tree, s.Base, s.Head, store.Digest(s.Peers)}
+}
+
 // workspaceRecord is what a workspace's root names.
 type workspaceRecord struct {
-	Tree    store.Digest `json:"tree"`
-	Scratch store.Digest `json:"scratch"`
-	Base    store.Digest `json:"base"`
-	Head    store.Digest `json:"head,omitzero"`   // the parent of the next snapshot
-	Pins    store.Digest `json:"pins,omitzero"`   // a directory of pins, by snapshot id
-	Labels  store.Digest `json:"labels,omitzero"` // the same pins, by label
-	Taken   int64        `json:"taken"`           // snapshots so far
-	Created int64        `json:"created"`         // Unix nanoseconds
-	Source  string       `json:"source,omitzero"` // quoted as in Go, since a path need not be UTF-8
+	state
+	Scratch     store.Digest `json:"scratch"`
+	Pins        tree.Table   `json:"pins,omitzero"`        // by snapshot id
+	Labels      tree.Table   `json:"labels,omitzero"`      // the same pins, by label
+	Checkpoints tree.Table   `json:"checkpoints,omitzero"` // by number and id
+	Receipts    tree.Table   `json:"receipts,omitzero"`    // by the hash of an idempotency key
+	Notes       tree.Table   `json:"notes,omitzero"`
+	Taken       int64        `json:"taken"`   // snapshots and checkpoints so far
+	Created     int64        `json:"created"` // Unix nanoseconds
+
+	origin
+	Quota Quota         `json:"quota,omitzero"`
+	Floor Quota         `json:"floor,omitzero"` // what it held when it was forked
+	TTL   time.Duration `json:"ttl,omitzero"`
+	Used  int64         `json:"used,omitzero"` // Unix nanoseconds; kept only with a TTL
+}
+
+// origin is a Source.
+type origin struct {
+	Source    rawString `json:"source,omitzero"`
+	Exclude   rawString `json:"exclude,omitzero"` // a NUL ends each
+	GitIgnore bool      `json:"gitignore,omitzero"`
+}
+
+// A rawString need not be UTF-8, so it is stored quoted as in Go.
+type rawString string
+
+func (s rawString) MarshalText() ([]byte, error) { return strconv.AppendQuote(nil, string(s)), nil }
+
+func (s *rawString) UnmarshalText(quoted []byte) error {
+	text, err := strconv.Unquote(string(quoted))
+	*s = rawString(text)
+	return err
 }
 
 func (workspaceRecord) kind() byte { return tree.KindWorkspace }
 
 func (r workspaceRecord) refs() []store.Digest {
-	return []store.Digest{r.Tree, r.Scratch, r.Base, r.Head, r.Pins, r.Labels}
+	refs := append(r.state.refs(), r.Scratch)
+	for _, t := range []tree.Table{r.Pins, r.Labels, r.Checkpoints, r.Receipts, r.Notes} {
+		refs = append(refs, store.Digest(t))
+	}
+	return refs
 }
 
 // snapshotRecord keeps its ancestors alive and not its trees, so history outlasts a dropped snapshot.
@@ -42,6 +83,7 @@ type snapshotRecord struct {
 	Tree    store.Digest   `json:"tree"`
 	Base    store.Digest   `json:"base"`
 	Parents []store.Digest `json:"parents,omitzero"`
+	Depth   int64          `json:"depth"` // more than any parent's
 	Time    time.Time      `json:"time"`
 	Message string         `json:"message,omitzero"`
 }
@@ -60,6 +102,32 @@ type pinRecord struct {
 
 func (pinRecord) kind() byte             { return tree.KindPin }
 func (r pinRecord) refs() []store.Digest { return []store.Digest{r.Snapshot, r.Tree, r.Base} }
+
+// checkpointRecord is one change. Its id is random, since marking it undone makes a new object.
+type checkpointRecord struct {
+	ID       string      `json:"id"`
+	Number   int64       `json:"number"`
+	Time     time.Time   `json:"time"`
+	Actor    rawString   `json:"actor,omitzero"`
+	Action   rawString   `json:"action"`
+	Before   state       `json:"before"`
+	After    state       `json:"after"`
+	Paths    []rawString `json:"paths,omitzero"` // the first of them
+	Changed  int         `json:"changed"`
+	Undoes   string      `json:"undoes,omitzero"`
+	UndoneBy string      `json:"undone_by,omitzero"`
+	Mixed    bool        `json:"mixed,omitzero"` // it includes other writers' work
+}
+
+func (checkpointRecord) kind() byte             { return tree.KindCheckpoint }
+func (r checkpointRecord) refs() []store.Digest { return append(r.Before.refs(), r.After.refs()...) }
+
+type receiptRecord struct {
+	Receipt []byte `json:"receipt"`
+}
+
+func (receiptRecord) kind() byte           { return tree.KindReceipt }
+func (receiptRecord) refs() []store.Digest { return nil }
 
 func putRecord(s *store.Store, r record) (store.Digest, error) {
 	data, err := json.Marshal(r)

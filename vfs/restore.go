@@ -6,58 +6,47 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/cairn/cairn/store"
 	"github.com/cairn/cairn/vfs/internal/tree"
 )
 
 // Restore durably makes the workspace's files, and its base, those of a snapshot. Later snapshots stay,
-// and so does the scratch space. Changes that no snapshot holds are lost.
+// and so does the scratch space. It leaves a checkpoint, so it can be undone.
 func (w *Workspace) Restore(snapshot string) error { return w.RestorePath(snapshot, "/") }
 
 // RestorePath is Restore for one file or directory, which the snapshot must have. It makes any missing
 // parents, and follows no symlinks.
 func (w *Workspace) RestorePath(snapshot, name string) error {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return w.wrap("restore", w.restore(snapshot, name))
-}
-
-func (w *Workspace) restore(snapshot, name string) error {
 	if name == "" {
-		return notFound("the path is empty")
+		return w.wrap("restore", notFound("the path is empty"))
 	}
-	pin, err := w.findPin(&w.record, snapshot)
-	if err != nil {
-		return err
-	}
-	e, err := tree.LoadRoot(w.store, pin.Tree)
-	if err != nil {
-		return err
-	}
-	if name = path.Clean("/" + name); name == "/" {
-		return w.commit(func() error {
-			w.volume.restoreRoot(&e)
-			return nil
-		}, func(rec *workspaceRecord) error {
-			rec.Base, rec.Head = pin.Base, pin.Snapshot
-			return nil
-		})
-	}
-	var entries []tree.Entry
-	for part := range strings.SplitSeq(name[1:], "/") {
-		dir, found := e.Ref, false
-		if !e.Mode.IsDir() {
-			dir = store.Digest{}
-		}
-		if e, found, err = tree.Lookup(w.store, dir, part); err != nil {
+	name = path.Clean("/" + name)
+	return w.land("restore", strings.TrimSuffix("restore @"+snapshot+" "+name, " /"), func(l *landing) error {
+		at, err := w.find(&l.rec, snapshot)
+		if err != nil {
 			return err
-		} else if !found {
-			return fmt.Errorf("%s in snapshot %s: %w", name, snapshot, syscall.ENOENT)
 		}
-		entries = append(entries, e)
-	}
-	if entries[len(entries)-1], err = tree.Relink(w.store, e); err != nil {
+		top, err := tree.LoadRoot(l.hold, at.Tree)
+		if err != nil {
+			return err
+		}
+		if name == "/" {
+			l.roots[0], l.rec.Base, l.rec.Head, l.backward = top, at.Base, at.head, true
+			return nil
+		}
+		var entries []tree.Entry
+		e := &top
+		for part := range strings.SplitSeq(name[1:], "/") {
+			if e, err = tree.Child(l.hold, e, part); err != nil {
+				return err
+			} else if e == nil {
+				return fmt.Errorf("%s in snapshot %s: %w", name, snapshot, syscall.ENOENT)
+			}
+			entries = append(entries, *e)
+		}
+		if entries[len(entries)-1], err = tree.Relink(l.hold, *e); err != nil {
+			return err
+		}
+		l.roots, err = private(l.hold, l.roots, ceiling{}, func(g *gate) error { return g.routes.restorePath(entries) })
 		return err
-	}
-	return w.commit(func() error { return w.volume.restorePath(entries) }, nil)
+	})
 }

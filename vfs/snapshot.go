@@ -1,10 +1,9 @@
 package vfs
 
 import (
-	"cmp"
+	"errors"
 	"fmt"
 	"io/fs"
-	"slices"
 	"strings"
 	"time"
 
@@ -17,22 +16,31 @@ const (
 	minIDPrefix = 4
 	maxMessage  = 64 << 10
 
-	baseLabel = "base"
-	forkLabel = "fork"
+	baseLabel    = "base"
+	forkLabel    = "fork"
+	beforeSuffix = "^"
 )
 
 // Snapshot is a workspace's files at one moment.
 //
 // Calls that take a snapshot by name accept its label, its ID, the first four or more characters of
-// the ID, "base" for the files that the workspace started with, and in a fork, "fork" for where it began.
+// the ID, "base" for the files as the workspace's source last had them, and in a fork, "fork" for where it
+// began. A checkpoint's ID stands for the files after it, and with "^" at its end, for those before.
 type Snapshot struct {
-	ID      string // empty for the base
-	Label   string
-	Message string
-	Time    time.Time
-	Tree    Tree
+	ID         string // empty for the base
+	Label      string
+	Message    string
+	Time       time.Time
+	Tree       Tree
+	Checkpoint *Checkpoint // nil unless it is automatic
+}
 
-	pin pinRecord
+// A point is what the name of a snapshot stands for. The base's and a checkpoint's have no Snapshot.
+type point struct {
+	pinRecord
+	head       store.Digest // the newest snapshot in its history
+	checkpoint *checkpointRecord
+	row        tree.Row // the checkpoint's
 }
 
 func snapshotID(d store.Digest) string { return d.String()[:idLength] }
@@ -46,15 +54,15 @@ func (w *Workspace) Snapshot(label, message string) (snap Snapshot, err error) {
 		if len(message) > maxMessage {
 			return fmt.Errorf("%w: the message is over %d KiB", fs.ErrInvalid, maxMessage>>10)
 		}
-		pin, err := w.extendHistory(rec, message)
+		pin, err := putSnapshot(w.store, rec.Tree, rec.Base, message, rec.Head)
 		if err != nil {
 			return err
 		}
-		pin.Label = label
-		if err := w.addPin(rec, pin); err != nil {
+		rec.Head, pin.Label = pin.Snapshot, label
+		if err := addPin(w.store, rec, pin); err != nil {
 			return err
 		}
-		snap, err = w.loadSnapshot(pin)
+		snap, err = w.load(point{pinRecord: pin})
 		return err
 	})
 	return snap, err
@@ -70,132 +78,167 @@ func (w *Workspace) checkLabel(rec *workspaceRecord, label string) error {
 	if err := CheckName(label); err != nil {
 		return err
 	}
-	for _, table := range []store.Digest{rec.Labels, rec.Pins} {
-		if _, found, err := tree.Lookup(w.store, table, label); err != nil {
+	for _, table := range []tree.Table{rec.Labels, rec.Pins} {
+		if row, err := table.Get(w.store, label); err != nil {
 			return err
-		} else if found {
+		} else if !row.Ref.IsZero() {
 			return taken("snapshot %s@%s already exists", w.name, label)
 		}
 	}
 	return nil
 }
 
-// extendHistory records rec's trees as its new head.
-func (w *Workspace) extendHistory(rec *workspaceRecord, message string) (pin pinRecord, err error) {
-	snap := snapshotRecord{Tree: rec.Tree, Base: rec.Base, Time: now().UTC(), Message: message}
-	if !rec.Head.IsZero() {
-		snap.Parents = []store.Digest{rec.Head}
+// putSnapshot adds to history. It passes over parents that are zero.
+func putSnapshot(s *store.Store, files, base store.Digest, message string, parents ...store.Digest) (pin pinRecord, err error) {
+	snap := snapshotRecord{Tree: files, Base: base, Time: now().UTC(), Message: message}
+	for _, d := range parents {
+		if d.IsZero() {
+			continue
+		}
+		parent, err := loadRecord[snapshotRecord](s, d)
+		if err != nil {
+			return pin, err
+		}
+		snap.Parents, snap.Depth = append(snap.Parents, d), max(snap.Depth, parent.Depth+1)
 	}
-	rec.Head, err = putRecord(w.store, snap)
-	return pinRecord{Snapshot: rec.Head, Tree: rec.Tree, Base: rec.Base}, err
+	d, err := putRecord(s, snap)
+	return pinRecord{Snapshot: d, Tree: files, Base: base}, err
 }
 
-func (w *Workspace) addPin(rec *workspaceRecord, pin pinRecord) error {
+func addPin(s *store.Store, rec *workspaceRecord, pin pinRecord) error {
 	rec.Taken++
 	pin.Number = rec.Taken
-	d, err := putRecord(w.store, pin)
+	d, err := putRecord(s, pin)
 	if err != nil {
 		return err
 	}
-	return w.setPin(rec, pin, d)
+	return setPin(s, rec, pin, d)
 }
 
 // setPin enters the object d in rec's tables under pin's id and label, or removes both if d is zero.
-func (w *Workspace) setPin(rec *workspaceRecord, pin pinRecord, d store.Digest) error {
-	set := func(table *store.Digest, name string) error {
-		row := tree.Entry{Name: name, Content: tree.Content{Ref: d}}
-		dir, err := tree.Edit(w.store, tree.Entry{Content: tree.Content{Ref: *table}}, []tree.Change{{Entry: row, Remove: d.IsZero()}})
-		*table = dir.Ref
+func setPin(s *store.Store, rec *workspaceRecord, pin pinRecord, d store.Digest) error {
+	if err := rec.Pins.Set(s, tree.Row{Name: snapshotID(pin.Snapshot), Ref: d}); err != nil || pin.Label == "" {
 		return err
 	}
-	if err := set(&rec.Pins, snapshotID(pin.Snapshot)); err != nil || pin.Label == "" {
-		return err
-	}
-	return set(&rec.Labels, pin.Label)
+	return rec.Labels.Set(s, tree.Row{Name: pin.Label, Ref: d})
 }
 
-// findPin resolves a snapshot's name. The base's pin has no Snapshot.
-func (w *Workspace) findPin(rec *workspaceRecord, name string) (pin pinRecord, err error) {
+// find resolves a snapshot's name.
+func (w *Workspace) find(rec *workspaceRecord, name string) (at point, err error) {
 	if name == baseLabel {
-		return pinRecord{Tree: rec.Base, Base: rec.Base, Label: baseLabel}, nil
+		return point{pinRecord: pinRecord{Tree: rec.Base, Base: rec.Base, Label: baseLabel}}, nil
 	}
-	row, found, err := tree.Lookup(w.store, rec.Labels, name)
-	if err != nil {
-		return pin, err
+	if row, err := rec.Labels.Get(w.store, name); err != nil {
+		return at, err
+	} else if !row.Ref.IsZero() {
+		return w.pinAt(row)
 	}
-	if !found && len(name) >= minIDPrefix {
-		// Listing starts after a name, and this one sorts just before all that have the prefix.
-		before := name[:len(name)-1] + string([]byte{name[len(name)-1] - 1, 0xff})
-		for e, err := range tree.List(w.store, rec.Pins, before) {
+	prefix, before := strings.CutSuffix(name, beforeSuffix)
+	var found []point
+	if len(prefix) >= minIDPrefix && !before {
+		found, err = w.pinsByID(rec, prefix)
+	}
+	if len(prefix) >= minIDPrefix && err == nil && (len(found) == 0 || len(prefix) < idLength) {
+		var more []point
+		more, err = w.checkpointsByID(rec, prefix)
+		found = append(found, more...)
+	}
+	switch {
+	case err != nil:
+		return at, err
+	case len(found) == 0:
+		return at, notFound("no snapshot %.140q", name)
+	case len(found) > 1:
+		return at, fmt.Errorf("more than one snapshot's id starts with %s; give more of it", prefix)
+	}
+	if at = found[0]; before {
+		was := at.checkpoint.Before
+		at = point{pinRecord: pinRecord{Tree: was.Tree, Base: was.Base}, head: was.Head}
+	}
+	return at, nil
+}
+
+func (w *Workspace) pinAt(row tree.Row) (point, error) {
+	pin, err := loadRecord[pinRecord](w.store, row.Ref)
+	return point{pinRecord: pin, head: pin.Snapshot}, err
+}
+
+// pinsByID and checkpointsByID return up to two of those whose ids start with prefix.
+func (w *Workspace) pinsByID(rec *workspaceRecord, prefix string) (found []point, err error) {
+	// Listing starts after a name, and this one sorts just before all that have the prefix.
+	before := prefix[:len(prefix)-1] + string([]byte{prefix[len(prefix)-1] - 1, 0xff})
+	for row, err := range rec.Pins.Rows(w.store, before) {
+		if err != nil || !strings.HasPrefix(row.Name, prefix) || len(found) == 2 {
+			return found, err
+		}
+		at, err := w.pinAt(row)
+		if err != nil {
+			return nil, err
+		}
+		found = append(found, at)
+	}
+	return found, nil
+}
+
+func (w *Workspace) checkpointsByID(rec *workspaceRecord, prefix string) (found []point, err error) {
+	for row, err := range rec.Checkpoints.Rows(w.store, "") {
+		if err != nil || len(found) == 2 {
+			return found, err
+		}
+		if _, id, _ := strings.Cut(row.Name, " "); strings.HasPrefix(id, prefix) {
+			at, err := w.checkpointAt(row)
 			if err != nil {
-				return pin, err
+				return nil, err
 			}
-			if !strings.HasPrefix(e.Name, name) {
-				break
-			}
-			if found {
-				return pin, fmt.Errorf("more than one snapshot's id starts with %s; give more of it", name)
-			}
-			row, found = *e, true
+			found = append(found, at)
 		}
 	}
-	if !found {
-		return pin, notFound("no snapshot %.140q", name)
-	}
-	return loadRecord[pinRecord](w.store, row.Ref)
+	return found, nil
 }
 
-func (w *Workspace) loadSnapshot(pin pinRecord) (Snapshot, error) {
-	top, err := tree.LoadRoot(w.store, pin.Tree)
-	snap := Snapshot{Label: pin.Label, Tree: newTree(w.store, top), pin: pin}
-	if err != nil || pin.Snapshot.IsZero() {
+func (w *Workspace) load(at point) (snap Snapshot, err error) {
+	snap.Label = at.Label
+	if snap.Tree, err = LoadTree(w.store, at.Tree); err != nil {
 		return snap, err
 	}
-	rec, err := loadRecord[snapshotRecord](w.store, pin.Snapshot)
-	snap.ID, snap.Message, snap.Time = snapshotID(pin.Snapshot), rec.Message, rec.Time.Local()
+	if c := at.checkpoint; c != nil {
+		snap.ID, snap.Message, snap.Time = c.ID, string(c.Action), c.Time.Local()
+		snap.Checkpoint = &Checkpoint{Actor: string(c.Actor), Changed: c.Changed, Undoes: c.Undoes, UndoneBy: c.UndoneBy}
+		for _, path := range c.Paths {
+			snap.Checkpoint.Paths = append(snap.Checkpoint.Paths, string(path))
+		}
+	} else if !at.Snapshot.IsZero() {
+		var rec snapshotRecord
+		rec, err = loadRecord[snapshotRecord](w.store, at.Snapshot)
+		snap.ID, snap.Message, snap.Time = snapshotID(at.Snapshot), rec.Message, rec.Time.Local()
+	}
 	return snap, err
 }
 
-// FindSnapshot returns the snapshot of that name.
+// FindSnapshot returns the snapshot or the checkpoint of that name.
 func (w *Workspace) FindSnapshot(name string) (snap Snapshot, err error) {
-	rec := w.committed()
-	pin, err := w.findPin(&rec, name)
+	rec, hold := w.read()
+	defer hold.Release()
+	at, err := w.find(&rec, name)
 	if err == nil {
-		snap, err = w.loadSnapshot(pin)
+		snap, err = w.load(at)
 	}
 	return snap, w.wrap("workspace", err)
 }
 
-// Snapshots returns the workspace's snapshots, newest first.
-func (w *Workspace) Snapshots() (snaps []Snapshot, err error) {
-	for row, err := range tree.List(w.store, w.committed().Pins, "") {
-		var pin pinRecord
-		var snap Snapshot
-		if err == nil {
-			pin, err = loadRecord[pinRecord](w.store, row.Ref)
-		}
-		if err == nil {
-			snap, err = w.loadSnapshot(pin)
-		}
-		if err != nil {
-			return nil, w.wrap("log", err)
-		}
-		snaps = append(snaps, snap)
-	}
-	slices.SortFunc(snaps, func(a, b Snapshot) int { return cmp.Compare(b.pin.Number, a.pin.Number) })
-	return snaps, nil
-}
-
-// DropSnapshot removes a snapshot and frees its label. The base and the fork point stay for good.
+// DropSnapshot removes a snapshot and frees its label, or removes a checkpoint. The base and the fork
+// point stay for good.
 func (w *Workspace) DropSnapshot(name string) error {
-	return w.update("drop a snapshot of", func(rec *workspaceRecord) error {
-		pin, err := w.findPin(rec, name)
-		if err != nil {
+	return w.amend("drop a snapshot of", true, func(rec *workspaceRecord) error {
+		switch at, err := w.find(rec, strings.TrimSuffix(name, beforeSuffix)); {
+		case err != nil:
 			return err
+		case at.Label == baseLabel || at.Label == forkLabel:
+			return namedError{"@" + at.Label + " lasts as long as its workspace", fs.ErrPermission}
+		case at.checkpoint != nil:
+			return rec.Checkpoints.Set(w.store, tree.Row{Name: at.row.Name})
+		default:
+			return errors.Join(setPin(w.store, rec, at.pinRecord, store.Digest{}), rec.Peers.Set(w.store, tree.Row{Name: startOf(at.Snapshot)}))
 		}
-		if pin.Label == baseLabel || pin.Label == forkLabel {
-			return namedError{"@" + pin.Label + " lasts as long as its workspace", fs.ErrPermission}
-		}
-		return w.setPin(rec, pin, store.Digest{})
 	})
 }

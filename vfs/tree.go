@@ -1,8 +1,11 @@
 package vfs
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
+	"runtime"
+	"syscall"
 	"time"
 
 	"github.com/cairn/cairn/store"
@@ -10,7 +13,7 @@ import (
 )
 
 // Tree is an immutable file, symlink or directory, with all that is below it. It is a small value,
-// valid while its store is open. The zero Tree is an empty directory.
+// and for as long as the program has it, no collection frees what it holds. The zero Tree is an empty directory.
 type Tree tree.Tree
 
 // Usage is the size of a tree. A file counts once for each of its names, and with its holes.
@@ -20,7 +23,33 @@ type Usage struct {
 	Bytes int64 `json:"bytes"`
 }
 
-func newTree(s *store.Store, e tree.Entry) Tree { return Tree(tree.New(s, e)) }
+// newTree takes an entry that is alive just now.
+func newTree(s *store.Store, e tree.Entry) Tree {
+	if s != nil {
+		s = s.Hold(e.Ref)
+	}
+	return Tree(tree.New(s, e))
+}
+
+// entryIn returns t's entry, and has s keep it.
+func (t Tree) entryIn(s *store.Store) (tree.Entry, error) {
+	own, e := t.parts()
+	if !t.in(s) {
+		return e, errors.New("the tree is in another store")
+	}
+	s.Keep(e.Ref)
+	runtime.KeepAlive(own)
+	return e, nil
+}
+
+// dirIn is entryIn for the top of a workspace.
+func (t Tree) dirIn(s *store.Store) (tree.Entry, error) {
+	if !t.Mode().IsDir() {
+		return tree.Entry{}, syscall.ENOTDIR
+	}
+	e, err := t.entryIn(s)
+	return e, cmp.Or(err, checkTop(t))
+}
 
 func (t Tree) parts() (*store.Store, tree.Entry) {
 	s, e := tree.Tree(t).Parts()
@@ -33,20 +62,21 @@ func (t Tree) parts() (*store.Store, tree.Entry) {
 // in reports whether t can be used by reference in s.
 func (t Tree) in(s *store.Store) bool {
 	own, _ := t.parts()
-	return own == nil || own == s
+	return own == nil || own.Is(s)
 }
 
 // Put stores t, which must be of s, as one object, for a root or another object to keep.
 func (t Tree) Put(s *store.Store) (store.Digest, error) {
-	if !t.in(s) {
-		return store.Digest{}, errors.New("the tree is in another store")
+	e, err := t.entryIn(s)
+	if err != nil {
+		return store.Digest{}, err
 	}
-	_, e := t.parts()
 	return tree.PutRoot(s, e)
 }
 
 // LoadTree returns what [Tree.Put] stored.
 func LoadTree(s *store.Store, d store.Digest) (Tree, error) {
+	defer runtime.KeepAlive(s)
 	e, err := tree.LoadTop(s, d)
 	if err != nil {
 		return Tree{}, err
@@ -58,6 +88,13 @@ func LoadTree(s *store.Store, d store.Digest) (Tree, error) {
 func (t Tree) Mode() fs.FileMode {
 	_, e := t.parts()
 	return e.Mode
+}
+
+// Version names a file's bytes, a symlink's target, or all that is in a directory. Equal versions prove
+// that those are equal. Writing the same bytes again seldom changes a file's.
+func (t Tree) Version() string {
+	_, e := t.parts()
+	return e.Version()
 }
 
 // Usage returns what a directory holds, or the size of a file, at no cost.

@@ -20,11 +20,15 @@ type volume struct {
 	roots    []*handle    // the first is "/"
 	buffers  buffers
 	siblings tree.Siblings
+	meter    meter
 
 	mu    sync.RWMutex
 	ended error             // once set, the answer to every operation
 	grown int               // nodes made since the last pruning
 	links map[uint64]*inode // hard-linked files that are live; these override their entries
+
+	orphans sync.Map     // of *inode: files that are open and have no name
+	parting *store.Store // a hold on the files that were open when the workspace was dropped
 }
 
 func newVolume(s *store.Store, root tree.Entry) *volume {

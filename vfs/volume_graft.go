@@ -2,6 +2,7 @@ package vfs
 
 import (
 	"errors"
+	"syscall"
 
 	"github.com/cairn/cairn/vfs/internal/tree"
 )
@@ -23,17 +24,28 @@ func (v *volume) Graft(dir Handle, name string, t Tree) error {
 	if !t.in(v.store) {
 		return errors.ErrUnsupported
 	}
-	_, e := t.parts()
-	e, err := tree.Relink(v.store, e)
+	if v.readOnly {
+		return syscall.EROFS
+	}
+	hold := v.store.Hold()
+	defer hold.Release()
+	e, err := t.entryIn(hold)
+	if err == nil {
+		e, err = tree.Relink(hold, e)
+	}
 	if err != nil {
 		return err
 	}
+	v.store.Keep(e.Ref)
 	return v.change(dir, func(d *node) error {
 		depth := e.Sum().Depth
 		if name == "." {
 			depth--
 		}
 		if err := v.admit(d, depth); err != nil {
+			return err
+		}
+		if err := v.chargeGraft(d, name, &e); err != nil {
 			return err
 		}
 		// The first pass finds what is in the way, and loads all that the second will need.

@@ -145,6 +145,9 @@ func (v *volume) create(dir *node, name string, e tree.Entry) (*node, error) {
 	if err := v.admitNew(dir, name); err != nil {
 		return nil, err
 	}
+	if err := v.meter.charge(e.Size, 1); err != nil {
+		return nil, err
+	}
 	return v.place(dir, name, &e), nil
 }
 
@@ -220,6 +223,9 @@ func (v *volume) Link(fromDir Handle, from string, toDir Handle, to string) erro
 			return syscall.EPERM
 		case n.top() != dir.top():
 			return syscall.EXDEV // a snapshot would hold only some of the names
+		}
+		if err := v.meter.charge(n.info().Size, 1); err != nil {
+			return err
 		}
 		n.nlink++
 		n.linked, v.links[n.ino] = true, n.inode

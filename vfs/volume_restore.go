@@ -8,15 +8,17 @@ import (
 // Both restores run under the write lock, on a volume just sealed, so the only nodes are those that
 // handles need.
 
-// restoreRoot makes e the tree at "/".
-func (v *volume) restoreRoot(e *tree.Entry) {
-	root := v.roots[0].n
+// restoreRoot makes e the tree at a root.
+func (v *volume) restoreRoot(root *node, e *tree.Entry) {
 	for id, i := range v.links {
 		if len(i.names) == 0 { // open by a name that is gone, so there is nothing to match it by
 			i.mu.Lock()
 			i.nlink, i.linked, i.stale = 0, false, true
 			i.mu.Unlock()
 			delete(v.links, id)
+			if i.opens.Load() > 0 {
+				v.orphans.Store(i, nil)
+			}
 		} else if i.names[0].top() == root {
 			i.nlink = len(i.names) // so that it goes stale when the last of these leaves
 		}

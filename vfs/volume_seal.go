@@ -11,9 +11,8 @@ import (
 // Sealing turns the changes in a volume's nodes into immutable objects. It needs the write lock, and
 // makes nothing durable. If it fails, the nodes still hold every change.
 
-// snapshot seals the volume and returns its roots. Then, before any other operation, it calls next if
-// that is not nil.
-func (v *volume) snapshot(next func() error) ([]tree.Entry, error) {
+// snapshot seals the volume and returns its roots.
+func (v *volume) snapshot() ([]tree.Entry, error) {
 	// Most of the work is compressing, which need not keep others out.
 	if err := v.buffers.flush(v.store); err != nil {
 		return nil, err
@@ -22,13 +21,7 @@ func (v *volume) snapshot(next func() error) ([]tree.Entry, error) {
 		return nil, err
 	}
 	defer v.mu.Unlock()
-	roots, err := v.sealAll()
-	if err == nil && next != nil {
-		if err = next(); err == nil {
-			roots, err = v.sealAll()
-		}
-	}
-	return roots, err
+	return v.sealAll()
 }
 
 // sealAll seals every root, and drops the nodes that no handle needs.
@@ -208,6 +201,9 @@ func (v *volume) forget(n *node, stale bool) {
 		n.stale = true
 		n.mu.Unlock()
 	}
+	if n.nlink == 0 && n.kind.IsRegular() && n.opens.Load() > 0 {
+		v.orphans.Store(n.inode, nil)
+	}
 	v.release(n.inode)
 }
 
@@ -217,5 +213,6 @@ func (v *volume) release(i *inode) {
 		i.mu.Lock()
 		defer i.mu.Unlock()
 		v.buffers.reset(i, tree.Content{})
+		v.orphans.Delete(i)
 	}
 }

@@ -1,12 +1,15 @@
 package vfs
 
 import (
+	"context"
 	"fmt"
-	"strconv"
+	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/cairn/cairn/store"
+	"github.com/cairn/cairn/vfs/internal/delta"
 	"github.com/cairn/cairn/vfs/internal/tree"
 )
 
@@ -20,12 +23,20 @@ import (
 // of its own, and /dev/null.
 type Workspace struct {
 	*Files
+	*live
+	actor string
+}
+
+// live is what all who use a workspace share.
+type live struct {
 	name   string
 	all    *Workspaces
 	store  *store.Store
+	gate   *gate
 	volume *volume
+	users  atomic.Int64 // see Use
 
-	mu     sync.Mutex // held throughout a commit, and taken before the volume's lock
+	mu     sync.Mutex // held throughout a commit, and taken before the gate
 	root   store.Digest
 	record workspaceRecord
 }
@@ -36,23 +47,31 @@ func loadWorkspace(all *Workspaces, name string, root store.Digest) (*Workspace,
 	if err != nil {
 		return nil, err
 	}
-	top, err := tree.LoadRoot(s, rec.Tree)
+	roots, err := loadRoots(s, rec.Tree, rec.Scratch)
 	if err != nil {
 		return nil, err
 	}
-	scratch, err := tree.LoadRoot(s, rec.Scratch)
+	g, err := mount(s, roots, rec.ceiling())
 	if err != nil {
 		return nil, err
 	}
-	v := newVolume(s, top)
-	r := &routes{volume: v, scratch: v.addRoot(scratchName, scratch)}
-	if r.tmp, err = v.Open(r.scratch, tmpName, OpenDirectory, 0); err != nil {
-		return nil, err
-	}
-	w := &Workspace{Files: NewFiles(r), name: name, all: all, store: s, volume: v, root: root, record: rec}
-	v.commit = w.Sync
+	g.mortal.Store(rec.TTL > 0)
+	g.used.Store(rec.Used)
+	w := &Workspace{Files: g.files(nil), live: &live{name: name, all: all, store: s, gate: g, volume: g.routes.volume, root: root, record: rec}}
+	w.volume.commit = w.Sync
 	return w, nil
 }
+
+func loadRoots(s *store.Store, digests ...store.Digest) (roots []tree.Entry, err error) {
+	roots = make([]tree.Entry, len(digests))
+	for i := 0; i < len(roots) && err == nil; i++ {
+		roots[i], err = tree.LoadRoot(s, digests[i])
+	}
+	return roots, err
+}
+
+// As returns the same workspace for a writer of that name, which its checkpoints will have.
+func (w *Workspace) As(actor string) *Workspace { return &Workspace{w.Files, w.live, clip(actor)} }
 
 // Name returns the workspace's name.
 func (w *Workspace) Name() string { return w.name }
@@ -60,10 +79,23 @@ func (w *Workspace) Name() string { return w.name }
 // Created returns when the workspace was made.
 func (w *Workspace) Created() time.Time { return time.Unix(0, w.committed().Created) }
 
-// Source returns where the workspace, or the one that it was forked from, came from. It may be empty.
-func (w *Workspace) Source() string {
-	source, _ := strconv.Unquote(w.committed().Source) // "" is not quoted
-	return source
+// Source is the host directory that a workspace came from, and what its import left out.
+type Source struct {
+	Dir       string // absolute, or empty if there is none
+	Exclude   []string
+	GitIgnore bool
+}
+
+// Source returns where the workspace, or the one that it was forked from, came from.
+func (w *Workspace) Source() Source {
+	o := w.committed().origin
+	return Source{string(o.Source), strings.FieldsFunc(string(o.Exclude), func(r rune) bool { return r == 0 }), o.GitIgnore}
+}
+
+// Usage returns the size of the workspace's files, without its scratch space. It does not count as a use.
+func (w *Workspace) Usage() (Usage, error) {
+	t, err := w.volume.Tree(w.volume.Root(), ".")
+	return t.Usage(), err
 }
 
 func (w *Workspace) committed() workspaceRecord {
@@ -72,14 +104,44 @@ func (w *Workspace) committed() workspaceRecord {
 	return w.record
 }
 
+// read returns the last commit, and a hold on it for the caller to release.
+func (w *Workspace) read() (workspaceRecord, *store.Store) {
+	w.gate.touch()
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.record, w.store.Hold(w.root)
+}
+
 // Sync commits the workspace.
 func (w *Workspace) Sync() error { return w.update("commit", nil) }
 
-// update is commit, with the lock taken and the error named.
+// update commits the workspace. Edit, which gets the new record, may be nil.
 func (w *Workspace) update(op string, edit func(*workspaceRecord) error) error {
+	w.gate.touch()
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return w.wrap(op, w.commit(nil, edit))
+	roots, err := w.volume.snapshot()
+	if err == nil {
+		err = w.save(roots, edit)
+	}
+	return w.wrap(op, err)
+}
+
+// amend changes the last commit's record, and leaves the live files as they are. With shrinks set it is
+// for letting go of something, and works on a full disk.
+func (w *Workspace) amend(op string, shrinks bool, edit func(*workspaceRecord) error) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.volume.mu.RLock()
+	rec, err := w.record, w.volume.ended
+	w.volume.mu.RUnlock()
+	if err == nil {
+		err = edit(&rec)
+	}
+	if err == nil {
+		err = w.move(rec, shrinks)
+	}
+	return w.wrap(op, err)
 }
 
 func (w *Workspace) wrap(op string, err error) error {
@@ -89,37 +151,42 @@ func (w *Workspace) wrap(op string, err error) error {
 	return fmt.Errorf("%s %s: %w", op, w.name, err)
 }
 
-// commit seals the volume and moves the root. Change, which runs under the volume's lock, and edit,
-// which gets the new record, may be nil.
-func (w *Workspace) commit(change func() error, edit func(*workspaceRecord) error) error {
-	roots, err := w.volume.snapshot(change)
+func (r *workspaceRecord) setRoots(s *store.Store, roots []tree.Entry) (err error) {
+	if r.Tree, err = tree.PutRoot(s, roots[0]); err == nil {
+		r.Scratch, err = tree.PutRoot(s, roots[1])
+	}
+	return err
+}
+
+func (w *Workspace) save(roots []tree.Entry, edit func(*workspaceRecord) error) error {
+	rec := w.record
+	err := rec.setRoots(w.store, roots)
+	if err == nil && edit != nil {
+		err = edit(&rec)
+	}
 	if err != nil {
 		return err
 	}
-	return w.save(roots, edit)
+	return w.move(rec, false)
 }
 
-func (w *Workspace) save(roots []tree.Entry, edit func(*workspaceRecord) error) (err error) {
-	rec := w.record
-	if rec.Tree, err = tree.PutRoot(w.store, roots[0]); err != nil {
-		return err
-	}
-	if rec.Scratch, err = tree.PutRoot(w.store, roots[1]); err != nil {
-		return err
-	}
-	if edit != nil {
-		if err := edit(&rec); err != nil {
-			return err
-		}
-	}
+// move makes rec the workspace's last commit. The caller holds w.mu.
+func (w *Workspace) move(rec workspaceRecord, shrinks bool) error {
 	if rec == w.record {
 		return nil
+	}
+	if rec.TTL > 0 {
+		rec.Used = max(rec.Used, w.gate.used.Load())
 	}
 	root, err := putRecord(w.store, rec)
 	if err != nil {
 		return err
 	}
-	if err := w.store.MoveRoot(rootPrefix+w.name, w.root, root); err != nil {
+	move := w.store.MoveRoot
+	if shrinks {
+		move = w.store.ShrinkRoot
+	}
+	if err := move(rootPrefix+w.name, w.root, root); err != nil {
 		return err
 	}
 	w.root, w.record = root, rec
@@ -128,6 +195,7 @@ func (w *Workspace) save(roots []tree.Entry, edit func(*workspaceRecord) error) 
 
 // close ends the volume before sealing it, so that no write succeeds and misses the last commit.
 func (w *Workspace) close() error {
+	w.noteUse(0)
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	v := w.volume
@@ -141,17 +209,36 @@ func (w *Workspace) close() error {
 	return w.wrap("commit", err)
 }
 
+// SinceBase returns a snapshot's base and its files, or if snapshot is empty, the workspace's as they are now.
+func (w *Workspace) SinceBase(snapshot string) (base, files Tree, err error) {
+	w.gate.touch()
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	at := point{pinRecord: pinRecord{Tree: w.record.Tree, Base: w.record.Base}}
+	if snapshot != "" {
+		if at, err = w.find(&w.record, snapshot); err != nil {
+			return base, files, w.wrap("workspace", err)
+		}
+	}
+	if base, err = LoadTree(w.store, at.Base); err == nil && snapshot != "" {
+		files, err = LoadTree(w.store, at.Tree)
+	} else if err == nil {
+		files, err = w.Tree("/")
+	}
+	return base, files, err
+}
+
 // Modified reports whether the files differ from the base in anything but their times.
 func (w *Workspace) Modified() (bool, error) {
-	current, err := w.Tree("/")
+	base, files, err := w.SinceBase("")
 	if err != nil {
 		return false, err
 	}
-	base, err := tree.LoadRoot(w.store, w.committed().Base)
+	hold, a, b, err := pair(base, files)
 	if err != nil {
 		return false, err
 	}
-	_, top := current.parts()
-	same, err := tree.Equal(w.store, &top, &base)
+	defer hold.Release()
+	same, err := delta.NewWalk(context.Background(), hold).Equal(&a, &b)
 	return !same, err
 }

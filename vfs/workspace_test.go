@@ -23,7 +23,7 @@ func TestWhatCommits(t *testing.T) {
 			return second(must(f.OpenFile("a", os.O_WRONLY|os.O_SYNC, 0)).Write([]byte("x")))
 		},
 		"Snapshot": func(f *fixture) error { return second(f.Snapshot("", "")) },
-		"Fork":     func(f *fixture) error { return second(f.Fork("", "other")) },
+		"Fork":     func(f *fixture) error { return second(f.Fork("", "other", nil)) },
 		"Close":    func(f *fixture) error { return f.all.Close() },
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -127,13 +127,13 @@ func TestAnOpenHardLinkAcrossARestore(t *testing.T) {
 
 func TestForksAreIsolatedAndOutliveTheirParent(t *testing.T) {
 	f := newFixture(t, "a", "1")
-	parent := must(f.all.Create("parent", must(f.Tree("/")), "/src/\xff"))
+	parent := must(f.all.Create("parent", must(f.Tree("/")), &vfs.Setup{Source: vfs.Source{Dir: "/src/\xff"}}))
 	check(parent.WriteFile("a", []byte("2"), 0o644))
 	file := must(parent.Create("open"))
-	fork, fromBase := must(parent.Fork("", "fork")), must(parent.Fork("base", "from-base"))
+	fork, fromBase := must(parent.Fork("", "fork", nil)), must(parent.Fork("base", "from-base", nil))
 	check(parent.WriteFile("a", []byte("3"), 0o644))
-	wantErr(t, second(parent.Fork("", "fork")), fs.ErrExist)
-	wantErr(t, second(parent.Fork("nope", "x")), fs.ErrNotExist)
+	wantErr(t, second(parent.Fork("", "fork", nil)), fs.ErrExist)
+	wantErr(t, second(parent.Fork("nope", "x", nil)), fs.ErrNotExist)
 
 	check(f.all.Drop("parent"))
 	wantErr(t, second(parent.Stat("a")), syscall.ESTALE)
@@ -150,12 +150,12 @@ func TestForksAreIsolatedAndOutliveTheirParent(t *testing.T) {
 	check(f.Restore("base"))
 	f.want("a", "1")
 	check(f.Restore("fork"))
-	if f.want("a", "2"); f.Source() != "/src/\xff" {
-		t.Errorf("source %q", f.Source())
+	if f.want("a", "2"); f.Source().Dir != "/src/\xff" {
+		t.Errorf("source %q", f.Source().Dir)
 	}
 	check(f.all.Close())
 	wantErr(t, f.Mkdir("late", 0o755), store.ErrClosed)
-	wantErr(t, second(f.all.Create("late", vfs.Tree{}, "")), store.ErrClosed)
+	wantErr(t, second(f.all.Create("late", vfs.Tree{}, nil)), store.ErrClosed)
 	check(f.all.CheckNew("late"))
 }
 
@@ -163,7 +163,7 @@ func TestModifiedIgnoresTimes(t *testing.T) {
 	data := string(noise(100_000))
 	f := newFixture(t, "d/a", data)
 	check(f.Truncate("d/a", 1<<40))
-	f.Workspace = must(f.all.Create("copy", must(f.Tree("/")), ""))
+	f.Workspace = must(f.all.Create("copy", must(f.Tree("/")), nil))
 	file := must(f.OpenFile("d/a", os.O_WRONLY, 0))
 	must(file.WriteAt(make([]byte, 10), 1<<39))
 	must(file.WriteAt([]byte(data[:10]), 0))
@@ -186,7 +186,7 @@ func TestHistoryCostsTheSameAtAnySize(t *testing.T) {
 		must(f.Snapshot("start", ""))
 		before := must(f.store.Stats()).UniqueBytes
 		must(f.Snapshot("", ""))
-		must(f.Fork("", "fork"))
+		must(f.Fork("", "fork", nil))
 		check(f.Copy("1", "copy"))
 		check(f.RemoveAll("2"))
 		check(f.RestorePath("start", "2"))

@@ -1,10 +1,10 @@
 package vfs
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
-	"strconv"
 	"strings"
 	"sync"
 	"syscall"
@@ -20,43 +20,48 @@ var errDropped = fmt.Errorf("the workspace was dropped: %w", syscall.ESTALE)
 // Workspaces are the named workspaces of a store. Make one of these for each store, since it holds
 // their uncommitted changes. A missing name is [fs.ErrNotExist] and a taken one [fs.ErrExist].
 type Workspaces struct {
-	store *store.Store
+	store   *store.Store
+	ring    Ring
+	unwatch func()
 
 	mu   sync.Mutex
 	live map[string]*Workspace // nil once closed
 }
 
-// NewWorkspaces returns the workspaces in s.
-func NewWorkspaces(s *store.Store) *Workspaces {
-	return &Workspaces{store: s, live: map[string]*Workspace{}}
+// NewWorkspaces returns the workspaces in s. Ring may be nil.
+func NewWorkspaces(s *store.Store, ring *Ring) *Workspaces {
+	ws := &Workspaces{store: s, ring: cmp.Or(ring, &Ring{}).orDefault(), live: map[string]*Workspace{}}
+	ws.unwatch = s.Watch(ws.inUse)
+	return ws
+}
+
+// Setup is what a new workspace has besides its files.
+type Setup struct {
+	Source Source
+	Limits
 }
 
 // Create durably makes a workspace whose files, and whose base, are those of the directory t.
-// Source says where t came from, and may be empty.
-func (ws *Workspaces) Create(name string, t Tree, source string) (*Workspace, error) {
-	_, top := t.parts()
-	switch {
-	case !t.in(ws.store):
-		return nil, fmt.Errorf("create %s: the tree is in another store", name)
-	case !top.Mode.IsDir():
-		return nil, fmt.Errorf("create %s: %w", name, syscall.ENOTDIR)
+// Setup may be nil.
+func (ws *Workspaces) Create(name string, t Tree, setup *Setup) (*Workspace, error) {
+	setup = cmp.Or(setup, &Setup{})
+	hold := ws.store.Hold()
+	defer hold.Release()
+	source := setup.Source
+	rec := workspaceRecord{Quota: setup.Quota, TTL: setup.TTL}
+	rec.origin = origin{rawString(source.Dir), rawString(strings.Join(source.Exclude, "\x00")), source.GitIgnore}
+	top, err := t.dirIn(hold)
+	if err = cmp.Or(err, setup.check(), rec.ceiling().admit(Quota{}, usageOf([]tree.Entry{top}))); err == nil {
+		top, err = tree.Relink(hold, top) // t may hold only some names of a file
 	}
-	if err := checkTop(t); err != nil {
+	if err == nil {
+		rec.Tree, err = tree.PutRoot(hold, top)
+	}
+	if err != nil {
 		return nil, fmt.Errorf("create %s: %w", name, err)
 	}
-	top, err := tree.Relink(ws.store, top) // t may hold only some names of a file
-	if err != nil {
-		return nil, err
-	}
-	root, err := tree.PutRoot(ws.store, top)
-	if err != nil {
-		return nil, err
-	}
-	rec := workspaceRecord{Tree: root, Base: root}
-	if source != "" {
-		rec.Source = strconv.Quote(source)
-	}
-	return ws.add(name, rec)
+	rec.Base = rec.Tree
+	return ws.add(hold, name, rec)
 }
 
 // CheckNew reports whether Create would accept name just now.
@@ -66,7 +71,9 @@ func (ws *Workspaces) CheckNew(name string) error {
 	}
 	root, err := ws.store.Root(rootPrefix + name)
 	if err == nil && !root.IsZero() {
-		err = nameTaken(name)
+		if _, openErr := ws.Open(name); !errors.Is(openErr, fs.ErrNotExist) { // it may have expired
+			err = nameTaken(name)
+		}
 	}
 	return err
 }
@@ -74,7 +81,7 @@ func (ws *Workspaces) CheckNew(name string) error {
 func nameTaken(name string) error { return taken("workspace %q already exists", name) }
 
 // add gives rec fresh scratch space and a name.
-func (ws *Workspaces) add(name string, rec workspaceRecord) (*Workspace, error) {
+func (ws *Workspaces) add(hold *store.Store, name string, rec workspaceRecord) (*Workspace, error) {
 	if err := CheckName(name); err != nil {
 		return nil, err
 	}
@@ -86,15 +93,17 @@ func (ws *Workspaces) add(name string, rec workspaceRecord) (*Workspace, error) 
 	}
 	tmp := newEntry(fs.ModeDir | fs.ModeSticky | fs.ModePerm)
 	tmp.Name = tmpName
-	scratch, err := tree.Edit(ws.store, newEntry(fs.ModeDir|defaultDirPerm), []tree.Change{{Entry: tmp}})
+	scratch, err := tree.Edit(hold, newEntry(fs.ModeDir|defaultDirPerm), []tree.Change{{Entry: tmp}})
 	if err != nil {
 		return nil, err
 	}
-	if rec.Scratch, err = tree.PutRoot(ws.store, scratch); err != nil {
+	if rec.Scratch, err = tree.PutRoot(hold, scratch); err != nil {
 		return nil, err
 	}
-	rec.Created = now().UnixNano()
-	d, err := putRecord(ws.store, rec)
+	if rec.Created = now().UnixNano(); rec.TTL > 0 {
+		rec.Used = rec.Created
+	}
+	d, err := putRecord(hold, rec)
 	if err != nil {
 		return nil, err
 	}
@@ -103,13 +112,24 @@ func (ws *Workspaces) add(name string, rec workspaceRecord) (*Workspace, error) 
 	} else if err != nil {
 		return nil, fmt.Errorf("create %s: %w", name, err)
 	}
-	return ws.Open(name)
+	ws.mu.Lock()
+	defer ws.mu.Unlock()
+	return ws.load(name)
 }
 
-// Open returns a workspace. Every call for one name gives the same one, and it needs no closing.
+// Open returns a workspace, unless its TTL has run out: then it drops it. Every call for one name gives
+// the same one, and it needs no closing.
 func (ws *Workspaces) Open(name string) (*Workspace, error) {
 	ws.mu.Lock()
 	defer ws.mu.Unlock()
+	w, err := ws.load(name)
+	if err == nil && w.expired() {
+		return nil, cmp.Or(ws.drop(name), notFound("no workspace %q: its TTL has run out", name))
+	}
+	return w, err
+}
+
+func (ws *Workspaces) load(name string) (*Workspace, error) {
 	if ws.live == nil {
 		return nil, store.ErrClosed
 	}
@@ -150,6 +170,10 @@ func (ws *Workspaces) List() ([]string, error) {
 func (ws *Workspaces) Drop(name string) error {
 	ws.mu.Lock()
 	defer ws.mu.Unlock()
+	return ws.drop(name)
+}
+
+func (ws *Workspaces) drop(name string) error {
 	w := ws.live[name]
 	if w != nil {
 		w.mu.Lock()
@@ -163,9 +187,7 @@ func (ws *Workspaces) Drop(name string) error {
 		return fmt.Errorf("drop %s: %w", name, err)
 	}
 	if w != nil {
-		w.volume.mu.Lock()
-		defer w.volume.mu.Unlock()
-		w.volume.ended = errDropped
+		w.volume.drop(ws.store.Hold())
 		delete(ws.live, name)
 	}
 	return nil
@@ -180,5 +202,6 @@ func (ws *Workspaces) Close() error {
 		errs = append(errs, w.close())
 	}
 	ws.live = nil
+	ws.unwatch()
 	return errors.Join(errs...)
 }

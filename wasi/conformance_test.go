@@ -54,7 +54,7 @@ func conform(t *testing.T, path string) {
 	if spec.Root != "" {
 		s := newStore(t)
 		tree := must(source.Import(t.Context(), s, filepath.Join(filepath.Dir(path), spec.Root), nil))
-		fsys = must(vfs.NewWorkspaces(s).Create("w", tree, "")).Unwrap()
+		fsys = must(vfs.NewWorkspaces(s, nil).Create("w", tree, nil)).Unwrap()
 	}
 	var stdout, stderr strings.Builder
 	job := wasi.Job{Module: must(os.ReadFile(path)), Name: filepath.Base(path), Args: spec.Args, Stdout: &stdout, Stderr: &stderr}

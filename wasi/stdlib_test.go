@@ -44,7 +44,7 @@ func TestGosOwnTestsPassWhereTheyDoOnAHostDirectory(t *testing.T) {
 				check(os.WriteFile(filepath.Join(root, "go", name), []byte(name), 0o644))
 			}
 			s := newStore(t)
-			tree, all := must(source.Import(t.Context(), s, root, nil)), vfs.NewWorkspaces(s)
+			tree, all := must(source.Import(t.Context(), s, root, nil)), vfs.NewWorkspaces(s, nil)
 			check(os.Mkdir(root+"/tmp", 0o755))
 
 			code, args, dir := build("test", "-c", pkg), []string{"-test.short", "-test.v"}, "/go/src/"+pkg
@@ -54,14 +54,14 @@ func TestGosOwnTestsPassWhereTheyDoOnAHostDirectory(t *testing.T) {
 			want, wantTop := passed(run(config.WithFSConfig(wazero.NewFSConfig().WithDirMount(root, "/"))))
 
 			var out bytes.Buffer
-			err := runner.Run(t.Context(), must(all.Create("ours", tree, "")).Unwrap(),
+			err := runner.Run(t.Context(), must(all.Create("ours", tree, nil)).Unwrap(),
 				wasi.Job{Module: code, Args: args, Dir: dir, Env: []string{"GOROOT=/go"}, Stdout: &out, Stderr: &out})
 			if t.Logf("on a host directory %d pass", wantTop); err != nil {
 				t.Errorf("%v: %q", err, regexp.MustCompile(`--- FAIL.*`).FindAllString(out.String(), -1))
 			}
 			for name, output := range map[string]string{
 				"wasi":     out.String(),
-				"wazerofs": run(config.WithFSConfig(wazerofs.Config(must(all.Create("adapted", tree, "")).Files))),
+				"wazerofs": run(config.WithFSConfig(wazerofs.Config(must(all.Create("adapted", tree, nil)).Files))),
 			} {
 				got, gotTop := passed(output)
 				if t.Logf("through %s %d pass", name, gotTop); gotTop < least {

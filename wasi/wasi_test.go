@@ -76,7 +76,7 @@ func newStore(t *testing.T) *store.Store {
 }
 
 func newWorkspace(t *testing.T) *vfs.Workspace {
-	return must(vfs.NewWorkspaces(newStore(t)).Create("w", vfs.Tree{}, ""))
+	return must(vfs.NewWorkspaces(newStore(t), nil).Create("w", vfs.Tree{}, nil))
 }
 
 // run returns all that the probe printed, and then any error.
@@ -219,7 +219,7 @@ func TestAReadOnlyJobChangesOnlyScratchSpace(t *testing.T) {
 	if got := run(w, wasi.Job{ReadOnly: true}, "write /tmp/a ok then rename /tmp/a /tmp/b then read /tmp/b then write /dev/null x then read f"); got != "ok\nold" {
 		t.Error(got)
 	}
-	if must(w.Tree("/")) != before {
+	if info := must(w.Stat("/")); must(w.Tree("/")).Version() != before.Version() || info != must(before.Files().Stat("/")) {
 		t.Error("the workspace has changed")
 	}
 }

@@ -5,42 +5,11 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
-	"strconv"
 	"strings"
 	"sync"
 
 	"github.com/spf13/cobra"
 )
-
-func statsVerb(inv *invocation) *cobra.Command {
-	return inv.reports("stats", "Show how much the store holds, and the disk that it takes", func([]string) error {
-		dir, err := inv.storePath()
-		if err != nil {
-			return err
-		}
-		h, err := inv.host(false)
-		if err != nil {
-			return err
-		}
-		st, err := h.Stats()
-		if err != nil {
-			return err
-		}
-		if inv.json {
-			return inv.printJSON(st)
-		}
-		return inv.table(nil, [][]string{
-			{"store", inv.quote(dir)},
-			{"workspaces", strconv.Itoa(st.Workspaces)},
-			{"files", strconv.FormatInt(st.Files, 10)},
-			{"objects", strconv.FormatInt(st.Objects, 10)},
-			{"logical", showSize(st.LogicalBytes) + " in workspaces"},
-			{"unique", showSize(st.UniqueBytes) + " in objects, those of the past too"},
-			{"stored", showSize(st.StoredBytes) + " once compressed"},
-			{"disk", showSize(st.DiskBytes)},
-		})
-	})
-}
 
 func version() string {
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {

@@ -17,9 +17,16 @@ import (
 
 const dirPerm = 0o755
 
-// changes is verb for one that changes the workspace that it is given first. It commits before it
-// reports success.
-func (inv *invocation) changes(use, short string, change func(w *host.Workspace, paths []string) error) *cobra.Command {
+// changes is verb for one that changes the workspace that it is given first. That is a checkpoint,
+// and is committed before it reports success.
+func (inv *invocation) changes(use, short string, change func(files *vfs.Files, paths []string) error) *cobra.Command {
+	return inv.takesPaths(use, short, func(w *host.Workspace, paths []string) error {
+		action := strings.Fields(use)[0] + " " + strings.Join(paths, " ")
+		return w.Record(action, func(files *vfs.Files) error { return change(files, paths) })
+	})
+}
+
+func (inv *invocation) takesPaths(use, short string, change func(w *host.Workspace, paths []string) error) *cobra.Command {
 	return inv.verb(use, short, func(args []string) error {
 		w, err := inv.workspace(args[0])
 		if err != nil {
@@ -31,10 +38,7 @@ func (inv *invocation) changes(use, short string, change func(w *host.Workspace,
 				return errors.New("the path is empty")
 			}
 		}
-		if err := change(w, paths); err != nil {
-			return err
-		}
-		return inv.noteScratch(w, paths[len(paths)-1], w.Sync())
+		return inv.noteScratch(w, paths[len(paths)-1], change(w, paths))
 	})
 }
 
@@ -58,7 +62,7 @@ func writeVerb(inv *invocation) *cobra.Command {
 	var appending bool
 	var cmd *cobra.Command
 	var input io.Reader
-	cmd = inv.changes("write WS PATH", "Write standard input to a file, making its directories", func(w *host.Workspace, paths []string) error {
+	cmd = inv.takesPaths("write WS PATH", "Write standard input to a file, making its directories", func(w *host.Workspace, paths []string) error {
 		p := inv.progress("writing", unknownTotal)
 		defer p.clear()
 		p.hidden = p.hidden || inv.stdinIsTerminal
@@ -89,7 +93,7 @@ func writeVerb(inv *invocation) *cobra.Command {
 
 func mkdirVerb(inv *invocation) *cobra.Command {
 	var existOK bool
-	cmd := inv.changes("mkdir WS PATH", "Make a directory, and any missing above it", func(w *host.Workspace, paths []string) error {
+	cmd := inv.changes("mkdir WS PATH", "Make a directory, and any missing above it", func(w *vfs.Files, paths []string) error {
 		if existOK {
 			return w.MkdirAll(paths[0], dirPerm)
 		}
@@ -101,7 +105,7 @@ func mkdirVerb(inv *invocation) *cobra.Command {
 
 func rmVerb(inv *invocation) *cobra.Command {
 	var recursive bool
-	cmd := inv.changes("rm WS PATH", "Remove a file, a symlink or a directory", func(w *host.Workspace, paths []string) error {
+	cmd := inv.changes("rm WS PATH", "Remove a file, a symlink or a directory", func(w *vfs.Files, paths []string) error {
 		err := w.Remove(paths[0])
 		switch {
 		case !errors.Is(err, syscall.ENOTEMPTY):
@@ -116,7 +120,7 @@ func rmVerb(inv *invocation) *cobra.Command {
 }
 
 // destination is to, or if that is a directory, the place in it that has from's name.
-func destination(w *host.Workspace, from, to string) string {
+func destination(w *vfs.Files, from, to string) string {
 	if info, _ := w.Stat(to); info.IsDir() {
 		return strings.TrimRight(to, "/") + "/" + path.Base(from)
 	}
@@ -124,14 +128,14 @@ func destination(w *host.Workspace, from, to string) string {
 }
 
 func mvVerb(inv *invocation) *cobra.Command {
-	return inv.changes("mv WS FROM TO", "Move or rename, as mv does", func(w *host.Workspace, paths []string) error {
+	return inv.changes("mv WS FROM TO", "Move or rename, as mv does", func(w *vfs.Files, paths []string) error {
 		return w.Rename(paths[0], destination(w, paths[0], paths[1]))
 	})
 }
 
 func cpVerb(inv *invocation) *cobra.Command {
 	var recursive bool
-	cmd := inv.changes("cp WS FROM TO", "Copy at no cost, keeping modes and times", func(w *host.Workspace, paths []string) error {
+	cmd := inv.changes("cp WS FROM TO", "Copy at no cost, keeping modes and times", func(w *vfs.Files, paths []string) error {
 		from, to := paths[0], destination(w, paths[0], paths[1])
 		if recursive {
 			return w.Copy(from, to)

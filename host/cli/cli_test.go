@@ -54,13 +54,14 @@ var probe = sync.OnceValue(func() string {
 
 var compiled = sync.OnceValue(func() string {
 	store := filepath.Join(guests, "store")
-	args := []string{"cairn", "--store", store, "--no-daemon", "tool", "add", "probe", probe()}
+	cairn := "cairn"
 	if testing.Short() { // with the race detector, this executable would take a minute
-		args = append([]string{"go", "run", "../../cmd/cairn"}, args[1:]...)
+		cairn = filepath.Join(guests, "cairn")
+		build := exec.Command("go", "test", "-c", "-o", cairn, ".")
+		build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
+		check(build.Run())
 	}
-	add := exec.Command(args[0], args[1:]...)
-	add.Env = append(os.Environ(), "CGO_ENABLED=0")
-	check(add.Run())
+	check(exec.Command(cairn, "--store", store, "--no-daemon", "tool", "add", "probe", probe()).Run())
 	return filepath.Join(store, "compiled")
 })
 

@@ -14,7 +14,8 @@ import (
 const about = `cairn keeps private workspaces in one store, runs WASI tools in them, and takes them back in time.
 
 WS is a workspace's name. REF is WS, or WS@SNAPSHOT, where SNAPSHOT is a label, the start of an id,
-"base" or "fork". A PATH is inside the workspace, with or without its leading slash.`
+"base" or "fork"; a checkpoint's id with "^" after it is the moment before.
+A PATH is inside the workspace, with or without its leading slash.`
 
 // execute runs one command line and returns its exit status.
 func execute(inv *invocation) int {
@@ -36,7 +37,7 @@ func newRoot(inv *invocation) *cobra.Command {
 	root := &cobra.Command{
 		Use: "cairn", Long: about, Version: version(), SilenceErrors: true, SilenceUsage: true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
-			return refuseEmpty(cmd, "store", "from", "path", "cwd")
+			return refuseEmpty(cmd, "store", "from", "path", "cwd", "actor")
 		},
 	}
 	root.SetIn(inv.stdin)
@@ -46,6 +47,7 @@ func newRoot(inv *invocation) *cobra.Command {
 	root.SetFlagErrorFunc(usageError)
 	flags := root.PersistentFlags()
 	flags.StringVar(&inv.storeDir, "store", "", "the store's `DIR` (default: $CAIRN_STORE, else in your data directory)")
+	flags.StringVar(&inv.actor, "actor", "", "who checkpoints say made them, and whose undo takes back (`NAME`; default: $CAIRN_ACTOR)")
 	flags.BoolVar(&inv.inPlace, "no-daemon", false, "open the store in this process, without the store process")
 
 	type verb = func(*invocation) *cobra.Command
@@ -53,11 +55,13 @@ func newRoot(inv *invocation) *cobra.Command {
 		title string
 		verbs []verb
 	}{
-		{"Workspaces:", []verb{createVerb, listVerb, dropVerb, importVerb, exportVerb}},
-		{"Files:", []verb{lsVerb, statVerb, catVerb, writeVerb, mkdirVerb, rmVerb, mvVerb, cpVerb, globVerb, grepVerb}},
-		{"History:", []verb{snapshotVerb, logVerb, restoreVerb, forkVerb}},
+		{"Workspaces:", []verb{createVerb, listVerb, setVerb, dropVerb, importVerb, exportVerb}},
+		{"Files:", []verb{lsVerb, statVerb, catVerb, writeVerb, mkdirVerb, rmVerb, mvVerb, cpVerb, batchVerb, globVerb, grepVerb}},
+		{"History:", []verb{snapshotVerb, logVerb, restoreVerb, undoVerb, forkVerb}},
+		{"Review and land:", []verb{diffVerb, mergeVerb, applyVerb, refreshVerb}},
 		{"Tools:", []verb{runVerb, toolVerb}},
-		{"About:", []verb{statsVerb, stopVerb, versionVerb, completionVerb}},
+		{"The store:", []verb{statsVerb, gcVerb, checkVerb, stopVerb}},
+		{"About:", []verb{versionVerb, completionVerb}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
 		for _, newVerb := range group.verbs {
@@ -75,19 +79,23 @@ func newRoot(inv *invocation) *cobra.Command {
 func (inv *invocation) verb(use, short string, run func(args []string) error) *cobra.Command {
 	fixed, takesMore := strings.CutSuffix(use, " [-- ARG...]")
 	params := strings.Fields(fixed)[1:]
+	repeats := strings.HasSuffix(fixed, "...")
 	return &cobra.Command{
 		Use: use, Short: short, DisableFlagsInUseLine: takesMore,
 		Args: func(cmd *cobra.Command, args []string) error {
 			switch n := len(args); {
 			case n < len(params) && params[n][0] != '[':
 				return usageError(cmd, fmt.Errorf("%s is missing", params[n]))
-			case n > len(params) && !takesMore:
+			case n > len(params) && !takesMore && !repeats:
 				return usageError(cmd, fmt.Errorf("%q is one argument too many", args[len(params)]))
 			}
 			return nil
 		},
 		RunE: func(_ *cobra.Command, args []string) error { return run(args) },
 		ValidArgsFunction: func(cmd *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
+			if repeats {
+				args = args[:min(len(args), len(params)-1)]
+			}
 			return inv.complete(cmd.Name(), params, args, prefix)
 		},
 	}

@@ -33,7 +33,7 @@ func (inv *invocation) complete(verb string, params, args []string, prefix strin
 	if len(args) >= len(params) || verb == "create" {
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}
-	switch param := strings.Trim(params[len(args)], "[]"); {
+	switch param := strings.Trim(params[len(args)], "[]."); {
 	case param == "SHELL":
 		return []string{"bash", "zsh", "fish", "powershell"}, cobra.ShellCompDirectiveNoFileComp
 	case param == "TOOL":
@@ -41,7 +41,7 @@ func (inv *invocation) complete(verb string, params, args []string, prefix strin
 	case param == "MODULE":
 		return inv.completeTool(), cobra.ShellCompDirectiveDefault
 	case param == "NAME":
-	case len(args) == 0:
+	case len(args) == 0 || param == "REF" || param == "WS":
 		return inv.completeRef(prefix), cobra.ShellCompDirectiveNoFileComp
 	case param == "PATH" || param == "FROM" || param == "TO":
 		return inv.completePath(args[0], prefix), cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveNoSpace

@@ -13,14 +13,41 @@ import (
 
 type snapshotRow struct {
 	ID      string    `json:"id"`
+	Kind    string    `json:"kind"`
 	Label   string    `json:"label,omitempty"`
 	Time    time.Time `json:"time"`
 	Message string    `json:"message,omitempty"`
 	vfs.Usage
+
+	Actor    string   `json:"actor,omitempty"`
+	Paths    []string `json:"paths,omitempty"`
+	Changed  int      `json:"changed,omitempty"`
+	Undoes   string   `json:"undoes,omitempty"`
+	UndoneBy string   `json:"undone_by,omitempty"`
 }
 
 func (inv *invocation) newSnapshotRow(s vfs.Snapshot) snapshotRow {
-	return snapshotRow{s.ID, s.Label, inv.local(s.Time), s.Message, s.Tree.Usage()}
+	row := snapshotRow{ID: s.ID, Kind: "snapshot", Label: s.Label, Time: inv.local(s.Time), Message: s.Message, Usage: s.Tree.Usage()}
+	if c := s.Checkpoint; c != nil {
+		row.Kind, row.Actor, row.Paths, row.Changed, row.Undoes, row.UndoneBy = "checkpoint", c.Actor, c.Paths, c.Changed, c.Undoes, c.UndoneBy
+	}
+	return row
+}
+
+func (inv *invocation) columns(row snapshotRow) []string {
+	label, message := cmp.Or(row.Label, "-"), row.Message
+	if row.UndoneBy != "" {
+		label = "(undone)"
+	} else if row.Kind == "checkpoint" {
+		label = "(auto)"
+	}
+	if row.Undoes != "" {
+		message += " " + row.Undoes
+	}
+	if row.Actor != "" {
+		message = row.Actor + ": " + message
+	}
+	return []string{row.ID, showTime(row.Time), label, strconv.FormatInt(row.Files, 10), showSize(row.Bytes), inv.quote(message)}
 }
 
 func snapshotVerb(inv *invocation) *cobra.Command {
@@ -44,27 +71,27 @@ func snapshotVerb(inv *invocation) *cobra.Command {
 }
 
 func logVerb(inv *invocation) *cobra.Command {
-	return inv.reports("log WS", "List a workspace's snapshots, newest first", func(args []string) error {
+	var onlySnapshots bool
+	cmd := inv.reports("log WS [PATH]", "List the snapshots and checkpoints of a workspace or of a path, newest first", func(args []string) error {
 		w, err := inv.workspace(args[0])
 		if err != nil {
 			return err
 		}
-		snaps, err := w.Snapshots()
-		if err != nil {
-			return err
-		}
+		snaps, err := w.Log(inv.ctx, optional(args, 1))
 		var rows [][]string
-		for _, snap := range snaps {
-			if row := inv.newSnapshotRow(snap); !inv.json {
-				rows = append(rows, []string{
-					row.ID, showTime(row.Time), cmp.Or(row.Label, "-"), strconv.FormatInt(row.Files, 10), showSize(row.Bytes), inv.quote(row.Message),
-				})
-			} else if err := inv.printJSON(row); err != nil {
-				return err
+		for i := 0; i < len(snaps) && err == nil; i++ {
+			switch row := inv.newSnapshotRow(snaps[i]); {
+			case onlySnapshots && snaps[i].Checkpoint != nil:
+			case inv.json:
+				err = inv.printJSON(row)
+			default:
+				rows = append(rows, inv.columns(row))
 			}
 		}
-		return inv.table([]string{"ID", "TIME", "LABEL", "FILES", "SIZE", "MESSAGE"}, rows)
+		return cmp.Or(err, inv.table([]string{"ID", "TIME", "LABEL", "FILES", "SIZE", "MESSAGE"}, rows))
 	})
+	cmd.Flags().BoolVar(&onlySnapshots, "snapshots", false, "leave out the automatic checkpoints")
+	return cmd
 }
 
 func restoreVerb(inv *invocation) *cobra.Command {
@@ -81,11 +108,14 @@ func restoreVerb(inv *invocation) *cobra.Command {
 }
 
 func forkVerb(inv *invocation) *cobra.Command {
-	return inv.verb("fork REF NEW", "Make a new workspace from another, or from a snapshot", func(args []string) error {
+	var limits vfs.Limits
+	cmd := inv.verb("fork REF NEW", "Make a new workspace from another, or from a snapshot", func(args []string) error {
 		w, snapshot, err := inv.ref(args[0])
 		if err == nil {
-			_, err = w.Fork(snapshot, args[1])
+			_, err = w.Fork(snapshot, args[1], &limits)
 		}
 		return err
 	})
+	workspaceFlags(cmd, &limits, "; a fork counts its own growth, and by default has its parent's")
+	return cmd
 }

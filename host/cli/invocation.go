@@ -32,11 +32,13 @@ type invocation struct {
 
 	out       *bufio.Writer // over stdout
 	storeDir  string        // --store
+	actor     string        // --actor
 	inPlace   bool          // --no-daemon
 	json      bool          // --json
 	zone      *time.Location
 	opened    *host.Host
-	forwarded error // how the command ended in the store process
+	using     []func() // each ends the use of a workspace
+	forwarded error    // how the command ended in the store process
 }
 
 type client struct {

@@ -56,17 +56,35 @@ var (
 	}, func(n int64) string { return strconv.FormatInt(n, 10) }}
 )
 
-// limit is a flag for a field of wasi.Limits. Here 0 is no limit, which there is -1.
-type limit struct {
+// amount is a flag for a number in some unit.
+type amount struct {
 	value *int64
 	unit  unit
 }
 
-func (l limit) Type() string   { return l.unit.name }
-func (l limit) String() string { return l.unit.show(max(*l.value, 0)) }
+func (a amount) Type() string { return a.unit.name }
 
-func (l limit) Set(text string) (err error) {
-	if *l.value, err = l.unit.parse(text); *l.value == 0 {
+func (a amount) String() string {
+	if *a.value <= 0 {
+		return "0"
+	}
+	return a.unit.show(*a.value)
+}
+
+func (a amount) Set(text string) (err error) {
+	*a.value, err = a.unit.parse(text)
+	return err
+}
+
+// limit is a flag for a field of wasi.Limits. Here 0 is no limit, which there is -1.
+type limit amount
+
+func (l limit) Type() string   { return amount(l).Type() }
+func (l limit) String() string { return amount(l).String() }
+
+func (l limit) Set(text string) error {
+	err := amount(l).Set(text)
+	if *l.value == 0 {
 		*l.value = -1
 	}
 	return err

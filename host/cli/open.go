@@ -119,6 +119,9 @@ func (inv *invocation) whileLocked(try func() error) error {
 }
 
 func (inv *invocation) close() error {
+	for _, done := range inv.using {
+		done()
+	}
 	if inv.opened == nil || inv.client != nil {
 		return nil
 	}

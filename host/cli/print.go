@@ -83,6 +83,7 @@ func (inv *invocation) quote(name string) string {
 
 // ANSI colours.
 const (
+	bold    = "1"
 	red     = "1;31"
 	green   = "32"
 	blue    = "1;34"

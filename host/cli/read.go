@@ -15,6 +15,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/cairn/cairn/host"
 	"github.com/cairn/cairn/vfs"
 )
 
@@ -28,29 +29,33 @@ type fileRow struct {
 	Links   int    `json:"links"`
 	Inode   uint64 `json:"inode,string"` // too large for a JSON number
 	Target  string `json:"target,omitempty"`
+	Version string `json:"version,omitempty"`
 }
 
 func (inv *invocation) newFileRow(files *vfs.Files, at string, info vfs.Info) (row fileRow, err error) {
-	perm := uint32(info.Mode.Perm())
+	row = fileRow{
+		jsonPath: newJSONPath(at), Name: path.Base(at), Type: typeName(info.Mode), Size: info.Size, Mode: octal(info.Mode),
+		ModTime: inv.local(info.ModTime).Format(time.RFC3339Nano), Links: info.Links, Inode: info.Inode,
+	}
+	if info.Mode&fs.ModeSymlink != 0 {
+		row.Target, err = files.Readlink(at)
+	}
+	return row, err
+}
+
+func typeName(mode fs.FileMode) string {
+	return cmp.Or(map[fs.FileMode]string{0: "file", fs.ModeDir: "dir", fs.ModeSymlink: "symlink"}[mode.Type()], "device")
+}
+
+// octal writes a mode's permissions as chmod takes them.
+func octal(mode fs.FileMode) string {
+	perm := uint32(mode.Perm())
 	for i, bit := range []fs.FileMode{fs.ModeSticky, fs.ModeSetgid, fs.ModeSetuid} {
-		if info.Mode&bit != 0 {
+		if mode&bit != 0 {
 			perm |= 0o1000 << i
 		}
 	}
-	row = fileRow{
-		jsonPath: newJSONPath(at), Name: path.Base(at), Type: "file", Size: info.Size, Mode: fmt.Sprintf("%04o", perm),
-		ModTime: inv.local(info.ModTime).Format(time.RFC3339Nano), Links: info.Links, Inode: info.Inode,
-	}
-	switch {
-	case info.IsDir():
-		row.Type = "dir"
-	case info.Mode&fs.ModeSymlink != 0:
-		row.Type = "symlink"
-		row.Target, err = files.Readlink(at)
-	case !info.Mode.IsRegular():
-		row.Type = "device"
-	}
-	return row, err
+	return fmt.Sprintf("%04o", perm)
 }
 
 // showMode writes a mode as ls does.
@@ -158,6 +163,7 @@ func statVerb(inv *invocation) *cobra.Command {
 		if err != nil {
 			return err
 		}
+		row.Version, _ = host.Version(files, at) // a device or a loop of symlinks has none
 		if inv.json {
 			return inv.printJSON(row)
 		}
@@ -165,6 +171,9 @@ func statVerb(inv *invocation) *cobra.Command {
 			{"path", inv.quote(at)}, {"type", row.Type}, {"size", strconv.FormatInt(row.Size, 10)},
 			{"mode", row.Mode + " " + showMode(info.Mode)}, {"mtime", row.ModTime},
 			{"links", strconv.Itoa(row.Links)}, {"inode", strconv.FormatUint(row.Inode, 10)},
+		}
+		if row.Version != "" {
+			rows = append(rows, []string{"version", row.Version})
 		}
 		if row.Target != "" {
 			rows = append(rows, []string{"target", inv.quote(row.Target)})

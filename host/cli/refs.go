@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"strings"
 
@@ -18,7 +19,11 @@ func (inv *invocation) workspace(name string) (*host.Workspace, error) {
 		return nil, err
 	}
 	w, err := h.Workspace(name)
-	return w, hintNames(err, "list")
+	if err != nil {
+		return nil, hintNames(err, "list")
+	}
+	inv.using = append(inv.using, w.Use())
+	return w.As(cmp.Or(inv.actor, inv.getenv("CAIRN_ACTOR"))), nil
 }
 
 // ref opens the store and the workspace of WS or WS@SNAPSHOT.

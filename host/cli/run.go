@@ -17,10 +17,12 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
+	"github.com/cairn/cairn/vfs"
 	"github.com/cairn/cairn/wasi"
 )
 
 func runVerb(inv *invocation) *cobra.Command {
+	var atomic bool
 	job := wasi.Job{Stdin: inv.stdin, Stdout: inv.stdout, Stderr: inv.stderr}
 	cmd := inv.verb("run WS MODULE [-- ARG...]", "Run a .wasm file or a tool, with the workspace as its /", func(args []string) error {
 		w, err := inv.workspace(args[0])
@@ -28,8 +30,14 @@ func runVerb(inv *invocation) *cobra.Command {
 			return err
 		}
 		job.Name, job.Args, job.Dir = strings.TrimSuffix(filepath.Base(args[1]), ".wasm"), args[2:], inside(job.Dir)
-		if err = inv.findModule(&job, args[1]); err == nil {
+		if err = inv.findModule(&job, args[1]); err == nil && atomic {
+			err = w.RunAtomic(inv.ctx, job)
+		} else if err == nil {
 			err = w.Run(inv.ctx, job)
+		}
+		if e, ok := errors.AsType[*vfs.ConflictError](err); ok {
+			kept := w.Name() + "@" + e.Snapshot
+			return exit{statusConflict, fmt.Errorf(`the job ended well, but its changes met another writer's: %w; they are kept as %s, which "cairn merge %[2]s %s" brings in`, e, kept, w.Name())}
 		}
 		return jobExit(args[1], err)
 	})
@@ -38,6 +46,7 @@ func runVerb(inv *invocation) *cobra.Command {
 	flags.StringArrayVar(&job.Env, "env", nil, "give the module this variable (`KEY=VALUE`); may be repeated")
 	flags.StringVar(&job.Dir, "cwd", "", "its working directory, passed as PWD (`PATH`)")
 	flags.BoolVar(&job.ReadOnly, "read-only", false, "let it change nothing but scratch space")
+	flags.BoolVar(&atomic, "atomic", false, "hide its changes until it ends, and keep them only if it exits with 0")
 	limitFlags(cmd, &job.Limits, true)
 	cmd.Example = "  cairn run task-1 ./fmt.wasm --timeout 30s -- -w src\n  cairn run task-1 python -- report.py"
 	return cmd

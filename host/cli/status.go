@@ -9,10 +9,14 @@ import (
 
 	"github.com/cairn/cairn/host"
 	"github.com/cairn/cairn/host/internal/daemon"
+	"github.com/cairn/cairn/store"
+	"github.com/cairn/cairn/vfs"
 )
 
 const (
 	statusNoMatch    = 1
+	statusConflict   = 1
+	statusDamage     = 1
 	statusError      = 2
 	statusTimeout    = 124
 	statusNotStarted = 125
@@ -65,7 +69,13 @@ func (inv *invocation) report(err error) int {
 	case errors.Is(err, syscall.EPIPE):
 		return statusBrokenPipe
 	case errors.Is(err, host.ErrModified):
-		err = hinted{err, `keep them with "cairn export", or give --force`}
+		err = hinted{err, `"cairn diff" shows them, "cairn apply" keeps them, and --force drops them`}
+	case errors.Is(err, vfs.ErrQuota):
+		err = hinted{err, `"cairn set" changes it`}
+	case errors.Is(err, store.ErrDamaged):
+		err = hinted{err, `"cairn check --read-data" shows what that affects`}
+	case errors.Is(err, store.ErrFull):
+		err = hinted{err, `"cairn drop" and then "cairn gc" still work, and make room`}
 	}
 	said := make(chan struct{})
 	go func() {

@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"strconv"
@@ -11,6 +13,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/cairn/cairn/host"
+	"github.com/cairn/cairn/store"
 	"github.com/cairn/cairn/vfs"
 	"github.com/cairn/cairn/vfs/source"
 )
@@ -20,9 +24,42 @@ func importFlags(cmd *cobra.Command, opts *source.Options) {
 	cmd.Flags().BoolVar(&opts.GitIgnore, "gitignore", false, "leave out untracked files that git ignores")
 }
 
+// workspaceFlags are the limits of a workspace, where 0 is none.
+func workspaceFlags(cmd *cobra.Command, l *vfs.Limits, quotaNote string) {
+	cmd.Flags().Var(amount{&l.Quota.Bytes, sizes}, "quota", "the most bytes that its files may have"+quotaNote)
+	cmd.Flags().Var(amount{&l.Quota.Files, counts}, "max-files", "the most files, directories and links that it may have")
+	cmd.Flags().Var(amount{(*int64)(&l.TTL), durations}, "ttl", "drop it, changes and all, once it has not been used for this long")
+}
+
+func setVerb(inv *invocation) *cobra.Command {
+	var limits vfs.Limits
+	var cmd *cobra.Command
+	cmd = inv.verb("set WS", "Change a workspace's quota or TTL", func(args []string) error {
+		w, err := inv.workspace(args[0])
+		if err != nil {
+			return err
+		}
+		quota := w.Quota()
+		if cmd.Flags().Changed("quota") {
+			quota.Bytes = limits.Quota.Bytes
+		}
+		if cmd.Flags().Changed("max-files") {
+			quota.Files = limits.Quota.Files
+		}
+		if err = w.SetQuota(quota); err == nil && cmd.Flags().Changed("ttl") {
+			err = w.SetTTL(limits.TTL)
+		}
+		return err
+	})
+	workspaceFlags(cmd, &limits, "; 0, for each of these, is no limit")
+	cmd.MarkFlagsOneRequired("quota", "max-files", "ttl")
+	return cmd
+}
+
 func createVerb(inv *invocation) *cobra.Command {
 	var from string
 	var opts source.Options
+	var limits vfs.Limits
 	cmd := inv.verb("create WS", "Make a workspace, empty or from a directory or an archive", func(args []string) error {
 		// What can be refused without a store is, so that a slip does not leave a new one behind.
 		if err := vfs.CheckName(args[0]); err != nil {
@@ -43,11 +80,12 @@ func createVerb(inv *invocation) *cobra.Command {
 		}
 		p := inv.progress("importing", unknownTotal)
 		defer p.clear()
-		_, err = h.Create(inv.ctx, args[0], from, p.options(opts))
+		_, err = h.Create(inv.ctx, args[0], from, &host.CreateOptions{Options: *p.options(opts), Limits: limits})
 		return err
 	})
 	cmd.Flags().StringVar(&from, "from", "", "start with the files of this `DIR|ARCHIVE` (.tar .tar.gz .tar.zst .zip)")
 	importFlags(cmd, &opts)
+	workspaceFlags(cmd, &limits, "")
 	cmd.Example = "  cairn create task-1 --from . --gitignore --exclude '*.log'"
 	return cmd
 }
@@ -57,6 +95,41 @@ type workspaceRow struct {
 	vfs.Usage
 	Created time.Time `json:"created"`
 	Source  string    `json:"source,omitempty"`
+
+	Quota     vfs.Quota  `json:"quota,omitzero"`
+	QuotaUsed *vfs.Quota `json:"quota_used,omitempty"`
+	TTL       string     `json:"ttl,omitempty"`
+	Expires   time.Time  `json:"expires,omitzero"`
+}
+
+func (inv *invocation) newWorkspaceRow(h *host.Host, name string) (row workspaceRow, err error) {
+	w, err := h.Workspace(name)
+	if err != nil {
+		return row, err
+	}
+	row = workspaceRow{Name: name, Created: inv.local(w.Created()), Source: w.Source().Dir, Quota: w.Quota()}
+	if ttl, expires := w.TTL(); ttl > 0 {
+		row.TTL, row.Expires = ttl.String(), inv.local(expires)
+	}
+	if row.Usage, err = w.Usage(); err == nil && row.Quota != (vfs.Quota{}) {
+		row.QuotaUsed = new(vfs.Quota)
+		*row.QuotaUsed, err = w.QuotaUsed()
+	}
+	return row, err
+}
+
+func (row *workspaceRow) limits() string {
+	var parts []string
+	if row.Quota.Bytes > 0 {
+		parts = append(parts, showSize(max(0, row.QuotaUsed.Bytes))+" of "+showSize(row.Quota.Bytes))
+	}
+	if row.Quota.Files > 0 {
+		parts = append(parts, fmt.Sprintf("%d of %d files", max(0, row.QuotaUsed.Files), row.Quota.Files))
+	}
+	if row.TTL != "" {
+		parts = append(parts, "expires "+showTime(row.Expires))
+	}
+	return strings.Join(parts, ", ")
 }
 
 func listVerb(inv *invocation) *cobra.Command {
@@ -70,25 +143,24 @@ func listVerb(inv *invocation) *cobra.Command {
 			return err
 		}
 		var rows [][]string
+		var damaged error
 		for _, name := range names {
-			row := workspaceRow{Name: name}
-			w, err := h.Workspace(name)
-			if err == nil {
-				row.Created, row.Source = inv.local(w.Created()), w.Source()
-				row.Usage, err = w.Usage()
-			}
+			row, err := inv.newWorkspaceRow(h, name)
 			if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ESTALE) {
 				continue // dropped meanwhile
+			} else if errors.Is(err, store.ErrDamaged) {
+				damaged = err // and the others are still listed
+				continue
 			} else if err != nil {
 				return err
 			}
 			if !inv.json {
-				rows = append(rows, []string{name, strconv.FormatInt(row.Files, 10), showSize(row.Bytes), showTime(row.Created), inv.quote(row.Source)})
+				rows = append(rows, []string{name, strconv.FormatInt(row.Files, 10), showSize(row.Bytes), showTime(row.Created), inv.quote(row.Source), row.limits()})
 			} else if err := inv.printJSON(row); err != nil {
 				return err
 			}
 		}
-		return inv.table([]string{"NAME", "FILES", "SIZE", "CREATED", "SOURCE"}, rows)
+		return cmp.Or(inv.table([]string{"NAME", "FILES", "SIZE", "CREATED", "SOURCE", "LIMITS"}, rows), damaged)
 	})
 }
 
@@ -108,7 +180,7 @@ func dropVerb(inv *invocation) *cobra.Command {
 		}
 		return hintNames(h.Drop(args[0], force), "list")
 	})
-	cmd.Flags().BoolVar(&force, "force", false, "even if it has changes that the directory it came from does not")
+	cmd.Flags().BoolVar(&force, "force", false, "even if it has changes that are not yet applied")
 	return cmd
 }
 

@@ -38,7 +38,7 @@ func check(err error) {
 func newFiles(t *testing.T, files ...string) *vfs.Files {
 	s := must(store.OpenMemory(nil))
 	t.Cleanup(func() { check(s.Close()) })
-	w := must(vfs.NewWorkspaces(s).Create("w", vfs.Tree{}, ""))
+	w := must(vfs.NewWorkspaces(s, nil).Create("w", vfs.Tree{}, nil))
 	for i := 0; i < len(files); i += 2 {
 		check(w.MkdirAll(path.Dir(files[i]), 0o755))
 		check(w.WriteFile(files[i], []byte(files[i+1]), 0o644))

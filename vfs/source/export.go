@@ -11,6 +11,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync"
 	"time"
@@ -35,6 +36,7 @@ func Export(ctx context.Context, t vfs.Tree, dest string, opts *Options) error {
 	if err != nil {
 		return err
 	}
+	defer runtime.KeepAlive(s)
 	ex := &exporter{transfer: tr, top: &top}
 	switch format := archiveFormat(dest); {
 	case s != nil && isInside(dest, s.Dir()):

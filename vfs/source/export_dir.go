@@ -108,11 +108,16 @@ func (w *dirWriter) created(name string, err error) error {
 	return err
 }
 
+func checkHostName(name string) error {
+	if _, err := filepath.Localize(name); runtime.GOOS == "windows" && (err != nil || strings.TrimRight(name, ". ") != name) {
+		return errors.New("this name cannot be used on Windows")
+	}
+	return nil
+}
+
 func (w *dirWriter) write(name string, e *tree.Entry, onError func(error) error) error {
-	if runtime.GOOS == "windows" {
-		if _, err := filepath.Localize(e.Name); err != nil || strings.TrimRight(e.Name, ". ") != e.Name {
-			return errors.New("this name cannot be used on Windows")
-		}
+	if err := checkHostName(e.Name); err != nil {
+		return err
 	}
 	if first, ok := w.linked[e.Link]; ok {
 		w.advance(1, e.Size)
@@ -154,18 +159,18 @@ func (w *dirWriter) writeFile(name string, e *tree.Entry) error {
 }
 
 // writeContent leaves holes as holes.
-func (w *dirWriter) writeContent(f *os.File, c tree.Content) error {
-	r := tree.NewReader(w.store, c)
+func (ex *exporter) writeContent(f *os.File, c tree.Content) error {
+	r := tree.NewReader(ex.store, c)
 	defer r.Release()
 	for off := int64(0); off < c.Size; {
-		start, end, err := c.NextData(w.store, off)
+		start, end, err := c.NextData(ex.store, off)
 		if err != nil {
 			return err
 		}
-		if w.advance(0, start-off); start == end {
+		if ex.advance(0, start-off); start == end {
 			return f.Truncate(c.Size)
 		}
-		if err := w.copyRange(io.NewOffsetWriter(f, start), r, start, end); err != nil {
+		if err := ex.copyRange(io.NewOffsetWriter(f, start), r, start, end); err != nil {
 			return err
 		}
 		off = end

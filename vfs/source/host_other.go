@@ -24,3 +24,11 @@ func setTimes(root *os.Root, name string, atime, mtime time.Time, symlink bool) 
 	}
 	return root.Chtimes(name, atime, mtime)
 }
+
+func identity(info fs.FileInfo) (device, inode uint64, changed time.Time) {
+	return 0, 0, info.ModTime()
+}
+
+func copyOwner(*os.Root, string, fs.FileInfo) {}
+
+func syncDir(*os.Root) error { return nil }

@@ -60,3 +60,31 @@ func setTimes(root *os.Root, name string, atime, mtime time.Time, _ bool) error 
 	}
 	return unix.UtimesNanoAt(int(dir.Fd()), path.Base(name), times[:], unix.AT_SYMLINK_NOFOLLOW)
 }
+
+// identity returns what, with its size and mtime, tells a file from another or from itself at another time.
+func identity(info fs.FileInfo) (device, inode uint64, changed time.Time) {
+	st, ok := info.Sys().(*syscall.Stat_t)
+	if !ok {
+		return 0, 0, info.ModTime()
+	}
+	return uint64(st.Dev), st.Ino, time.Unix(changeTime(st).Unix()) //nolint:unconvert // Dev's type varies
+}
+
+// copyOwner gives a new file the owner of another, if the process may.
+func copyOwner(dir *os.Root, name string, from fs.FileInfo) {
+	if st, ok := from.Sys().(*syscall.Stat_t); ok && dir.Lchown(name, int(st.Uid), int(st.Gid)) != nil {
+		_ = dir.Lchown(name, -1, int(st.Gid))
+	}
+}
+
+func syncDir(dir *os.Root) error {
+	f, err := dir.Open(".")
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	if err := f.Sync(); !errors.Is(err, syscall.EINVAL) && !errors.Is(err, errors.ErrUnsupported) {
+		return err
+	}
+	return nil
+}

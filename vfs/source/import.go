@@ -1,13 +1,13 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -27,29 +27,43 @@ var errOwnStore = errors.New("it is the store's own folder")
 // Import stores a host file or directory, on every core, with its modes, modification times, symlinks,
 // hard links and holes. Below the top it follows no symlinks. It skips, with a warning, sockets, pipes,
 // devices, whatever cannot be read, the store's own folder, and a ".cairn" at the top.
-func Import(ctx context.Context, s *store.Store, hostPath string, opts *Options) (t vfs.Tree, err error) {
+//
+// If the store has imported the same path lately, it reads only the files whose size, times or inode differ.
+func Import(ctx context.Context, s *store.Store, hostPath string, opts *Options) (vfs.Tree, error) {
+	return importKnowing(ctx, s, hostPath, opts, nil)
+}
+
+// importKnowing leaves out nothing that known has, and takes from there what has become unreadable.
+func importKnowing(ctx context.Context, s *store.Store, hostPath string, opts *Options, known *tree.Entry) (t vfs.Tree, err error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	im := &importer{fail: cancel}
 	if im.transfer, err = newTransfer(ctx, s, opts); err != nil {
 		return t, err
 	}
-	e, err := im.top(hostPath)
+	im.memory = recall(s, hostPath)
+	defer im.memory.hold.Release()
+	e, err := im.top(hostPath, known)
 	if err != nil {
+		im.store.Release()
 		return t, &fs.PathError{Op: "import", Path: hostPath, Err: bare(err)}
 	}
+	im.store.Keep(e.Ref)
+	im.memory.save(e)
 	return im.finish(e)
 }
 
-// An importer walks directories on one goroutine and hands their files to workers.
+// An importer walks directories and hands their files to workers.
 type importer struct {
 	*transfer
 	fail     context.CancelCauseFunc
 	work     chan func()
-	storeDir fs.FileInfo // nil for a store in memory
+	walkers  chan struct{} // has an element for each goroutine that walks, but the first
+	storeDir fs.FileInfo   // nil for a store in memory
+	memory   *memory
 }
 
-func (im *importer) top(hostPath string) (e tree.Entry, err error) {
+func (im *importer) top(hostPath string, known *tree.Entry) (e tree.Entry, err error) {
 	info, err := os.Stat(hostPath)
 	if err != nil {
 		return e, err
@@ -59,31 +73,27 @@ func (im *importer) top(hostPath string) (e tree.Entry, err error) {
 		if !info.Mode().IsRegular() {
 			return e, special(info.Mode())
 		}
+		mark := im.memory.mark("", info)
+		if im.memory.reuse(mark, im.memory.top, &e) {
+			return e, nil
+		}
 		f, err := os.OpenFile(hostPath, readFlags, 0)
 		if err != nil {
 			return e, err
 		}
 		unreadable, err := im.file(f, &e)
+		im.memory.add(mark)
 		return e, errors.Join(bare(unreadable), err)
 	}
 
-	if im.storeDir, _ = os.Stat(im.store.Dir()); os.SameFile(im.storeDir, info) {
-		return e, errOwnStore
-	}
-	root, err := os.OpenRoot(hostPath)
+	d, err := im.openTop(hostPath, known)
 	if err != nil {
 		return e, err
 	}
-	d := &hostDir{root: root, entry: &e}
-	if d.names, err = readNames(root); err != nil {
-		return e, errors.Join(err, root.Close())
+	if d.entry, d.last = &e, im.memory.top; d.last != nil {
+		// Walking is then most of the work. In a first import it would only scatter what is stored.
+		im.walkers = make(chan struct{}, runtime.GOMAXPROCS(0))
 	}
-	if im.opts.GitIgnore {
-		if d.git, err = findGit(hostPath); err != nil {
-			return e, errors.Join(err, root.Close())
-		}
-	}
-
 	im.work = make(chan func(), 32) // each may hold a directory open
 	var workers, done sync.WaitGroup
 	for range runtime.GOMAXPROCS(0) + 2 { // some are waiting for the disk
@@ -94,31 +104,10 @@ func (im *importer) top(hostPath string) (e tree.Entry, err error) {
 		})
 	}
 	im.walk(d, &done)
+	done.Wait()
 	close(im.work)
 	workers.Wait()
-	done.Wait()
 	return e, context.Cause(im.ctx)
-}
-
-// hostDir is a directory being imported.
-type hostDir struct {
-	root  *os.Root
-	path  string // from the top
-	depth int
-	names []string
-	git   *gitDir     // nil unless git's rules apply
-	entry *tree.Entry // complete once its walk's WaitGroup is done
-}
-
-func readNames(root *os.Root) ([]string, error) {
-	f, err := root.Open(".")
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	names, err := f.Readdirnames(-1)
-	slices.Sort(names)
-	return names, err
 }
 
 // walk starts on all that is in d, and returns without waiting for the last of it.
@@ -128,6 +117,10 @@ func (im *importer) walk(d *hostDir, parent *sync.WaitGroup) {
 	settle := func() {
 		children.Wait()
 		if im.ctx.Err() != nil {
+			return
+		}
+		if len(changes) == len(d.names) && im.isAsLast(d, changes) {
+			d.entry.Ref, d.entry.Totals = d.last.Ref, d.last.Totals
 			return
 		}
 		var err error
@@ -141,7 +134,7 @@ func (im *importer) walk(d *hostDir, parent *sync.WaitGroup) {
 		for i := 0; i < len(batch) && im.ctx.Err() == nil; i++ {
 			changes[i].Name, changes[i].Remove = batch[i], true
 			if err := im.child(d, &changes[i], &children); err != nil {
-				im.unreadable(path.Join(d.path, batch[i]), err)
+				im.unreadable(d, &changes[i], err)
 			}
 		}
 	}
@@ -151,22 +144,43 @@ func (im *importer) walk(d *hostDir, parent *sync.WaitGroup) {
 	})
 }
 
-// unreadable skips a path, unless the fault is this process's: then any path could be next.
-func (im *importer) unreadable(at string, err error) {
-	if errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE) || errors.Is(err, syscall.ENOMEM) {
-		im.fail(entryError(at, err))
-	} else {
-		im.skip(at, err)
+// isAsLast reports whether a directory's entries are the very ones that the last import found.
+func (im *importer) isAsLast(d *hostDir, changes []tree.Change) bool {
+	for e, err := range tree.List(im.store, d.last.Pages(), "") {
+		for len(changes) > 0 && changes[0].Remove {
+			changes = changes[1:]
+		}
+		if err != nil || len(changes) == 0 || changes[0].Entry != *e {
+			return false
+		}
+		changes = changes[1:]
+	}
+	return d.last.IsDir() && !slices.ContainsFunc(changes, func(c tree.Change) bool { return !c.Remove })
+}
+
+// unreadable skips a name, unless the fault is this process's: then any could be next.
+func (im *importer) unreadable(d *hostDir, c *tree.Change, cause error) {
+	at := d.pathOf(c.Name)
+	known, err := tree.Child(im.store, d.known, c.Name)
+	if errors.Is(cause, syscall.EMFILE) || errors.Is(cause, syscall.ENFILE) || errors.Is(cause, syscall.ENOMEM) || err != nil {
+		im.fail(entryError(at, cmp.Or(err, cause)))
+		return
+	}
+	if im.skip(at, cause); known != nil && !errors.Is(cause, fs.ErrNotExist) { // or it would pass for removed
+		c.Entry, c.Remove = *known, false
 	}
 }
 
 // child imports one name. It leaves c.Remove set if the name is passed over, and returns why if the
 // user did not ask for that.
 func (im *importer) child(d *hostDir, c *tree.Change, wg *sync.WaitGroup) error {
-	name, at := c.Name, path.Join(d.path, c.Name)
+	name, at := c.Name, d.pathOf(c.Name)
 	info, err := d.root.Lstat(name)
-	if isDir := err == nil && info.IsDir(); im.leftOut(at, isDir) || d.git.leavesOut(name, isDir) {
-		return nil
+	ruledOut := im.rulesOut(d, name, err == nil && info.IsDir())
+	if ruledOut {
+		if known, err := tree.Child(im.store, d.known, name); known == nil {
+			return err
+		}
 	}
 	if err != nil {
 		return err
@@ -182,14 +196,19 @@ func (im *importer) child(d *hostDir, c *tree.Change, wg *sync.WaitGroup) error 
 	c.Link = linkID(info)
 	switch info.Mode().Type() {
 	case 0:
+		mark := im.memory.mark(at, info)
+		if last, _ := tree.Child(im.store, d.last, name); im.memory.reuse(mark, last, &c.Entry) {
+			im.advance(1, c.Size)
+			break
+		}
 		wg.Add(1)
 		im.work <- func() {
 			defer wg.Done()
-			im.childFile(d, c, at)
+			im.childFile(d, c, mark)
 		}
 		return nil
 	case fs.ModeDir:
-		err = im.childDir(d, c, info, wg)
+		err = im.childDir(d, c, info, ruledOut, wg)
 	case fs.ModeSymlink:
 		err = im.childSymlink(d, c)
 	default:
@@ -199,22 +218,22 @@ func (im *importer) child(d *hostDir, c *tree.Change, wg *sync.WaitGroup) error 
 	return err
 }
 
-func (im *importer) childDir(d *hostDir, c *tree.Change, info fs.FileInfo, wg *sync.WaitGroup) (err error) {
-	if os.SameFile(im.storeDir, info) {
-		return errOwnStore
-	}
-	sub := &hostDir{path: path.Join(d.path, c.Name), depth: d.depth + 1, entry: &c.Entry}
-	if sub.root, err = d.root.OpenRoot(c.Name); err != nil {
-		return err
-	}
-	if sub.names, err = readNames(sub.root); err == nil {
-		sub.git, err = d.git.enter(c.Name)
-	}
+func (im *importer) childDir(d *hostDir, c *tree.Change, info fs.FileInfo, ruledOut bool, wg *sync.WaitGroup) error {
+	sub, err := im.enter(d, info, ruledOut)
 	if err != nil {
-		_ = sub.root.Close()
 		return err
 	}
-	im.walk(sub, wg)
+	sub.entry = &c.Entry
+	sub.last, _ = tree.Child(im.store, d.last, c.Name) // then all is read again
+	select {
+	case im.walkers <- struct{}{}:
+		wg.Go(func() {
+			im.walk(sub, wg)
+			<-im.walkers
+		})
+	default:
+		im.walk(sub, wg)
+	}
 	return nil
 }
 
@@ -229,7 +248,7 @@ func (im *importer) childSymlink(d *hostDir, c *tree.Change) error {
 	return err
 }
 
-func (im *importer) childFile(d *hostDir, c *tree.Change, at string) {
+func (im *importer) childFile(d *hostDir, c *tree.Change, mark uint64) {
 	if im.ctx.Err() != nil {
 		return
 	}
@@ -237,11 +256,13 @@ func (im *importer) childFile(d *hostDir, c *tree.Change, at string) {
 	if unreadable == nil {
 		var err error
 		if unreadable, err = im.file(f, &c.Entry); err != nil {
-			im.fail(fmt.Errorf("%s: %w", at, err))
+			im.fail(fmt.Errorf("%s: %w", d.pathOf(c.Name), err))
 		}
 	}
 	if c.Remove = unreadable != nil; c.Remove {
-		im.unreadable(at, unreadable)
+		im.unreadable(d, c, unreadable)
+	} else {
+		im.memory.add(mark)
 	}
 }
 

@@ -1,4 +1,5 @@
 // Package source moves trees between a store and the host: directories, archives and streams.
+// It also applies a workspace's changes to the directory that it came from, and refreshes it from there.
 // An import only makes a [vfs.Tree], so one that fails or is cancelled changes no workspace.
 package source
 
@@ -10,6 +11,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"strings"
 	"sync"
 	"time"
 
@@ -51,6 +53,9 @@ type transfer struct {
 }
 
 func newTransfer(ctx context.Context, s *store.Store, opts *Options) (t *transfer, err error) {
+	if s != nil {
+		s = s.Hold() // which passes to the tree that is made
+	}
 	t = &transfer{ctx: ctx, store: s, opts: *cmp.Or(opts, &Options{})}
 	t.opts.Zone = cmp.Or(t.opts.Zone, time.Local)
 	t.exclude, err = pattern.Parse(t.opts.Exclude)
@@ -94,6 +99,9 @@ var errScratchName = errors.New("a workspace keeps this name for its scratch spa
 // leftOut reports whether an import passes over a path.
 func (t *transfer) leftOut(path string, isDir bool) bool {
 	if matched, negated := t.exclude.Match(path, isDir); matched && !negated {
+		return true
+	}
+	if strings.HasSuffix("/"+path, "/"+tempName) {
 		return true
 	}
 	if path == vfs.ScratchDir[1:] {
@@ -148,8 +156,8 @@ func (t *transfer) finish(e tree.Entry) (vfs.Tree, error) {
 
 // Read stores all of r as one file, with the given permissions and the present time.
 func Read(ctx context.Context, s *store.Store, r io.Reader, perm fs.FileMode) (vfs.Tree, error) {
-	t := &transfer{ctx: ctx, store: s}
-	content, err := tree.ReadContent(s, &meter{t: t, r: r})
+	t := &transfer{ctx: ctx, store: s.Hold()}
+	content, err := tree.ReadContent(t.store, &meter{t: t, r: r})
 	if err != nil {
 		return vfs.Tree{}, err
 	}

@@ -34,6 +34,9 @@ func (p *patch) end() int64 { return p.off + int64(len(p.data)) }
 // Reset makes c the whole of the file.
 func (b *Buffer) Reset(c Content) { *b = Buffer{base: c, kept: c.Size, size: c.Size} }
 
+// Stored returns the object that the file's unchanged bytes are in.
+func (b *Buffer) Stored() store.Digest { return b.base.Ref }
+
 // Size returns the file's length.
 func (b *Buffer) Size() int64 { return b.size }
 

@@ -167,15 +167,19 @@ func (pageShape) measure(height int, e *Entry) (weight int, marked bool) {
 	return itemWeight + len(e.Name) + len(e.Inline), hash(uint64(height), e.Name)%markEvery == 0
 }
 
-func (ps pageShape) put(height int, entries []Entry) (ref Entry, err error) {
-	ref = Entry{Name: entries[0].Name, Mode: fs.ModeDir}
+func totalsOf(height int, entries []Entry) (sum Totals) {
 	for i := range entries {
 		if height == 0 {
-			ref.Totals.add(entries[i].Sum())
+			sum.add(entries[i].Sum())
 		} else {
-			ref.Totals.add(entries[i].Totals)
+			sum.add(entries[i].Totals)
 		}
 	}
+	return sum
+}
+
+func (ps pageShape) put(height int, entries []Entry) (ref Entry, err error) {
+	ref = Entry{Name: entries[0].Name, Mode: fs.ModeDir, Totals: totalsOf(height, entries)}
 	if ref.Totals.Depth > MaxDepth {
 		return ref, ErrTooDeep
 	}

@@ -21,7 +21,14 @@ const (
 	KindSnapshot
 	KindPin
 	KindWorkspace
+	KindCheckpoint
+	KindReceipt
+	KindImport
 )
+
+// ImportCache, with a host directory's path after it, names the root of what its last import saw.
+// Such a root may be removed at any time.
+const ImportCache = "import/"
 
 // Limits on what a tree holds. Package vfs exports and explains them.
 const (

@@ -32,7 +32,7 @@ func check(err error) {
 func newWorkspaces(t testing.TB) *vfs.Workspaces {
 	s := must(store.OpenMemory(nil))
 	t.Cleanup(func() { check(s.Close()) })
-	return vfs.NewWorkspaces(s)
+	return vfs.NewWorkspaces(s, nil)
 }
 
 func encode(messages ...wire.Message) []byte {
@@ -77,7 +77,7 @@ func (h countedHandle) WriteAt(p []byte, off int64) (int, error) {
 
 // serveAnything plays a worker's side of a job, and checks all that must hold whatever that says.
 func serveAnything(t *testing.T, all *vfs.Workspaces, said []byte, readOnly bool) {
-	w := must(all.Create("w", vfs.Tree{}, ""))
+	w := must(all.Create("w", vfs.Tree{}, nil))
 	defer func() { check(all.Drop("w")) }()
 	check(errors.Join(w.Mkdir("d", 0o755), w.WriteFile("d/f", []byte("text"), 0o644), w.Symlink("/d/f", "/tmp/l")))
 	before := must(w.Tree("/"))
@@ -177,7 +177,7 @@ func (failing) Mkdir(vfs.Handle, string, fs.FileMode) error {
 }
 
 func TestTheFilesystemsErrnoReachesTheGuest(t *testing.T) {
-	w := must(newWorkspaces(t).Create("w", vfs.Tree{}, ""))
+	w := must(newWorkspaces(t).Create("w", vfs.Tree{}, nil))
 	b := must(New(t.Context(), nil, Config{FS: failing{w.Unwrap()}, Limits: Limits{Created: 1}}))
 	defer b.Close()
 	if reply := must(b.Call(&wire.Message{Op: wire.Mkdir, Path: "d"})); reply.Errno != 51 || b.Exceeded() != nil {
@@ -186,7 +186,7 @@ func TestTheFilesystemsErrnoReachesTheGuest(t *testing.T) {
 }
 
 func TestWhatCostsTheStoreMoreThanItsBytesIsCounted(t *testing.T) {
-	w := must(newWorkspaces(t).Create("w", vfs.Tree{}, ""))
+	w := must(newWorkspaces(t).Create("w", vfs.Tree{}, nil))
 	for what, request := range map[string]func(i int) wire.Message{
 		"scattered bytes": func(i int) wire.Message {
 			return wire.Message{Op: wire.Write, Handle: 1, Offset: int64(i) << 14, Data: []byte{1}}
@@ -208,7 +208,7 @@ func TestWhatCostsTheStoreMoreThanItsBytesIsCounted(t *testing.T) {
 }
 
 func TestALoanEndsEvenIfAWriteLeavesNoSign(t *testing.T) {
-	w := must(newWorkspaces(t).Create("w", vfs.Tree{}, ""))
+	w := must(newWorkspaces(t).Create("w", vfs.Tree{}, nil))
 	check(w.WriteFile("f", []byte("old"), 0o644))
 	b := must(New(t.Context(), nil, Config{FS: w.Unwrap(), Limits: Limits{OpenFiles: 8}}))
 	defer b.Close()

@@ -25,7 +25,7 @@ func must[T any](v T, err error) T {
 func TestLoansNeverShowOldBytes(t *testing.T) {
 	s := must(store.OpenMemory(nil))
 	defer s.Close()
-	w := must(vfs.NewWorkspaces(s).Create("w", vfs.Tree{}, ""))
+	w := must(vfs.NewWorkspaces(s, nil).Create("w", vfs.Tree{}, nil))
 	b := must(broker.New(t.Context(), nil, broker.Config{FS: w.Unwrap(), Limits: broker.Limits{OpenFiles: 100, Written: 1 << 40}}))
 	defer b.Close()
 	p, r := NewProcess(b, true), rand.New(rand.NewPCG(1, 1))

@@ -1,0 +1,69 @@
+package store
+
+import (
+	"context"
+	"errors"
+)
+
+// A walker follows references. It reads only the objects that have any.
+type walker struct {
+	store *Store
+	stack []Digest
+	// visit reports whether to go on below an object. One that is queued or missing has a zero key.
+	visit func(Digest, *indexEntry) bool
+}
+
+// run empties the stack. After an error it can carry on.
+func (w *walker) run(ctx context.Context) error {
+	for len(w.stack) > 0 {
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		d := w.stack[len(w.stack)-1]
+		w.stack = w.stack[:len(w.stack)-1]
+		var e indexEntry
+		var err error
+		if rec := w.store.queue.find(d); rec != nil {
+			e.Info = rec.info()
+		} else if e, err = w.store.locate(d); err != nil && !errors.Is(err, ErrNotFound) {
+			return objectError(d, err)
+		}
+		if !w.visit(d, &e) || e.Refs == 0 {
+			continue
+		}
+		err = w.store.withRecord(d, func(rec record) error {
+			f, err := rec.fields()
+			w.stack = append(w.stack, f.references()...)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+const tablePage = 1 << 12
+
+// A table has a value for each object. Those that are stored go by sequence number, which takes no key.
+type table[T any] struct {
+	pages  map[uint64]*[tablePage]T
+	others map[Digest]*T
+}
+
+func (t *table[T]) at(d Digest, e *indexEntry) *T {
+	if t.pages == nil {
+		t.pages, t.others = map[uint64]*[tablePage]T{}, map[Digest]*T{}
+	}
+	if e.key == (location{}) {
+		if t.others[d] == nil {
+			t.others[d] = new(T)
+		}
+		return t.others[d]
+	}
+	seq := e.key.seq()
+	if t.pages[seq/tablePage] == nil {
+		t.pages[seq/tablePage] = new([tablePage]T)
+	}
+	return &t.pages[seq/tablePage][seq%tablePage]
+}

@@ -1,0 +1,206 @@
+package vfs
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cairn/cairn/store"
+	"github.com/cairn/cairn/vfs/internal/delta"
+	"github.com/cairn/cairn/vfs/internal/tree"
+)
+
+// Ring bounds each workspace's checkpoints. Past any bound, the oldest are dropped. A field that is zero
+// has its default.
+type Ring struct {
+	Count int           // 1,000
+	Bytes int64         // 1 GiB, of what they removed or replaced; the newest 8 stay whatever their size
+	Age   time.Duration // 7 days
+}
+
+const (
+	alwaysKept = 8 // so that a large mistake is still there to undo when it is noticed
+	maxPaths   = 20
+	maxCaption = 256
+)
+
+func (r Ring) orDefault() Ring {
+	return Ring{cmp.Or(r.Count, 1000), cmp.Or(r.Bytes, 1<<30), cmp.Or(r.Age, 7*24*time.Hour)}
+}
+
+func clip(caption string) string {
+	if len(caption) > maxCaption {
+		return strings.ToValidUTF8(caption[:maxCaption], "") + "..."
+	}
+	return caption
+}
+
+// Checkpoint is what an automatic snapshot has that others do not.
+type Checkpoint struct {
+	Actor    string
+	Paths    []string // the first 20 of those changed; a directory that came or went is one
+	Changed  int      // how many there are
+	Undoes   string   // the ID of the checkpoint that it took back
+	UndoneBy string   // and of the one that took it back
+}
+
+// Record calls fn to change the live files, and then, whatever fn returns, commits. If fn changed anything,
+// that is a checkpoint, with action as its message. It leaves out what other writers did meanwhile, unless
+// fn changed a path both before and after one of them did.
+func (w *Workspace) Record(action string, fn func(*Files) error) (err error) {
+	s, err := w.begin()
+	if err != nil {
+		return w.wrap("change", err)
+	}
+	defer func() { err = cmp.Or(w.wrap("commit", w.end(s, action)), err) }()
+	return fn(w.gate.files(s))
+}
+
+func (w *Workspace) begin() (*session, error) {
+	if err := w.store.CheckRoom(); err != nil {
+		return nil, err
+	}
+	roots, err := w.gate.shut()
+	if err != nil {
+		return nil, err
+	}
+	defer w.gate.open()
+	s := &session{hold: w.store.Hold(roots[0].Ref), before: roots[0], others: map[string]*tree.Entry{}}
+	w.gate.sessions = append(w.gate.sessions, s)
+	w.users.Add(1)
+	return s, nil
+}
+
+func (w *Workspace) end(s *session, action string) error {
+	defer w.users.Add(-1)
+	defer s.hold.Release()
+	g := w.gate
+	g.touch()
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	roots, err := g.shut()
+	if err != nil {
+		g.mu.Lock()
+	}
+	g.sessions = slices.DeleteFunc(g.sessions, func(other *session) bool { return other == s })
+	if g.open(); err != nil {
+		return err
+	}
+	return w.save(roots, func(rec *workspaceRecord) error {
+		before, after, err := s.own(roots[0])
+		if err != nil {
+			return err
+		}
+		c := checkpointRecord{Action: rawString(action), Before: rec.state, After: rec.state, Mixed: s.mixed}
+		if c.Before.Tree, err = tree.PutRoot(w.store, before); err != nil {
+			return err
+		}
+		if c.After.Tree, err = tree.PutRoot(w.store, after); err != nil {
+			return err
+		}
+		return w.addCheckpoint(rec, c)
+	})
+}
+
+func newCheckpointID() string { return fmt.Sprintf("%0*x", idLength, rand.Uint64()) }
+
+// addCheckpoint completes c and adds it, unless it changes nothing.
+func (w *Workspace) addCheckpoint(rec *workspaceRecord, c checkpointRecord) error {
+	weight, err := w.survey(&c)
+	if err != nil {
+		return err
+	}
+	if c.Changed == 0 && c.Undoes == "" {
+		bases, err := loadRoots(w.store, c.Before.Base, c.After.Base)
+		if err != nil {
+			return err
+		}
+		if same, _ := delta.NewWalk(context.Background(), w.store).Equal(&bases[0], &bases[1]); same {
+			return nil
+		}
+	}
+	rec.Taken++
+	c.ID, c.Number, c.Time = cmp.Or(c.ID, newCheckpointID()), rec.Taken, now().UTC()
+	c.Actor, c.Action = rawString(w.actor), rawString(clip(string(c.Action)))
+	row := tree.Row{Name: fmt.Sprintf("%016x %s", c.Number, c.ID), Weight: weight, Time: c.Time}
+	if row.Ref, err = putRecord(w.store, c); err != nil {
+		return err
+	}
+	if err := rec.Checkpoints.Set(w.store, row); err != nil {
+		return err
+	}
+	return w.all.ring.trim(w.store, &rec.Checkpoints)
+}
+
+// survey notes the paths that c changed, and returns about how many bytes only its start has.
+func (w *Workspace) survey(c *checkpointRecord) (weight int64, err error) {
+	tops, err := loadRoots(w.store, c.Before.Tree, c.After.Tree)
+	if err != nil {
+		return 0, err
+	}
+	gone, come := map[store.Digest]int64{}, map[store.Digest]bool{}
+	err = delta.NewWalk(context.Background(), w.store).Topmost("/", &tops[0], &tops[1], func(d delta.Change) (err error) {
+		if c.Changed++; c.Changed > delta.MaxChanges {
+			return delta.ErrTooMany
+		} else if c.Changed <= maxPaths {
+			c.Paths = append(c.Paths, rawString(d.Path))
+		}
+		var other tree.Content
+		if d.New != nil {
+			if come[d.New.Ref] = !d.New.Ref.IsZero(); !d.New.IsDir() {
+				other = d.New.Content
+			}
+		}
+		switch {
+		case d.Old == nil || d.Old.IsDir() && d.New.IsDir():
+		case d.Old.IsDir():
+			gone[d.Old.Ref] = d.Old.Totals.Bytes
+		default:
+			size, _ := tree.Unshared(w.store, d.Old.Content, other) // a damaged file can still be removed
+			gone[d.Old.Ref] += size
+		}
+		return nil
+	})
+	if errors.Is(err, delta.ErrTooMany) || errors.Is(err, store.ErrDamaged) {
+		c.Changed = max(c.Changed, 1)
+		return tops[0].Totals.Bytes, nil
+	}
+	for ref, size := range gone {
+		if !come[ref] { // or it only moved
+			weight += min(size, MaxFileSize)
+		}
+	}
+	return weight, err
+}
+
+// trim drops the checkpoints that are out of bounds.
+func (r Ring) trim(s *store.Store, checkpoints *tree.Table) error {
+	count, weight, err := checkpoints.Size(s)
+	if err != nil {
+		return err
+	}
+	var dropped []tree.Row
+	for row, err := range checkpoints.Rows(s, "") {
+		if err != nil {
+			return err
+		}
+		if count <= int64(r.Count) && (weight <= r.Bytes || count <= alwaysKept) && time.Since(row.Time) <= r.Age {
+			break
+		}
+		dropped, count, weight = append(dropped, tree.Row{Name: row.Name}), count-1, weight-row.Weight
+	}
+	return checkpoints.Set(s, dropped...)
+}
+
+// DropCheckpoints removes them all, so that nothing done so far can be undone.
+func (w *Workspace) DropCheckpoints() error {
+	return w.amend("drop the checkpoints of", true, func(rec *workspaceRecord) error {
+		rec.Checkpoints = tree.Table{}
+		return nil
+	})
+}

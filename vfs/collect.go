@@ -1,0 +1,128 @@
+package vfs
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"maps"
+	"slices"
+	"syscall"
+
+	"github.com/cairn/cairn/store"
+	"github.com/cairn/cairn/vfs/internal/tree"
+)
+
+// Collect lets go of all that has expired or is only a cache, and then runs [store.Store.Collect].
+func (ws *Workspaces) Collect(ctx context.Context) (store.Collected, error) {
+	_, err := ws.Expire()
+	sources := map[string]bool{}
+	err = errors.Join(err, ws.eachRecord(func(name string, rec workspaceRecord) error {
+		if sources[tree.ImportCache+string(rec.Source)] = true; rec.Peers == (tree.Table{}) {
+			return nil
+		}
+		w, err := ws.Open(name)
+		if err != nil {
+			return err
+		}
+		return w.amend("collect", true, func(rec *workspaceRecord) error { return ws.forgetPeers(ws.store, &rec.Peers) })
+	}))
+	caches, listErr := ws.store.Roots(tree.ImportCache)
+	for _, name := range caches {
+		if !sources[name] {
+			ws.dropCache(name)
+		}
+	}
+	freed, collectErr := ws.store.Collect(ctx)
+	if errors.Is(err, syscall.ENOSPC) { // there will be room next time
+		err = nil
+	}
+	return freed, errors.Join(collectErr, listErr, err)
+}
+
+func (ws *Workspaces) dropCache(name string) {
+	if d, err := ws.store.Root(name); err == nil && !d.IsZero() {
+		_ = ws.store.MoveRoot(name, d, store.Digest{}) // an import may have replaced it
+	}
+}
+
+// eachRecord calls fn with each workspace's last commit. It passes over those that are damaged or gone.
+func (ws *Workspaces) eachRecord(fn func(name string, rec workspaceRecord) error) error {
+	names, err := ws.List()
+	errs := []error{err}
+	hold := ws.store.Hold()
+	defer hold.Release()
+	for _, name := range names {
+		hold.Release()
+		root, err := hold.Root(rootPrefix + name)
+		var rec workspaceRecord
+		if err == nil {
+			rec, err = loadRecord[workspaceRecord](hold, root)
+		}
+		if err == nil {
+			err = fn(name, rec)
+		}
+		if !slices.ContainsFunc([]error{store.ErrDamaged, store.ErrNotFound, fs.ErrNotExist, errDropped}, func(e error) bool { return errors.Is(err, e) }) {
+			errs = append(errs, err)
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// inUse returns what the live workspaces have that their roots may not. It takes each of their locks, so
+// whatever was being put when the collection began has found its place.
+func (ws *Workspaces) inUse() (digests []store.Digest) {
+	ws.mu.Lock()
+	open := slices.Collect(maps.Values(ws.live))
+	ws.mu.Unlock()
+	for _, w := range open {
+		w.mu.Lock()
+		w.volume.eachInode(func(i *inode) { digests = append(digests, i.stored()) }, func(dir *node) { digests = append(digests, dir.pages) })
+		w.mu.Unlock()
+	}
+	return digests
+}
+
+func (i *inode) stored() store.Digest {
+	i.mu.RLock()
+	defer i.mu.RUnlock()
+	return i.data.Stored()
+}
+
+// eachInode visits every live file and directory, some more than once.
+func (v *volume) eachInode(visit func(*inode), visitDir func(*node)) {
+	v.mu.RLock()
+	defer v.mu.RUnlock()
+	var walk func(*node)
+	walk = func(n *node) {
+		if visit(n.inode); n.kind.IsDir() {
+			visitDir(n)
+		}
+		for _, kid := range n.kids {
+			if kid != nil {
+				walk(kid)
+			}
+		}
+	}
+	for _, h := range v.roots {
+		walk(h.n)
+	}
+	for _, i := range v.links {
+		visit(i)
+	}
+	v.orphans.Range(func(i, _ any) bool {
+		visit(i.(*inode))
+		return true
+	})
+}
+
+// drop ends the volume. The files that are open stay readable for as long as anyone has them.
+func (v *volume) drop(hold *store.Store) {
+	v.mu.Lock()
+	v.ended, v.parting = errDropped, hold
+	v.mu.Unlock()
+	v.eachInode(func(i *inode) {
+		if i.opens.Load() > 0 {
+			hold.Keep(i.stored())
+		}
+	}, func(*node) {})
+}

@@ -1,0 +1,79 @@
+package vfs
+
+import (
+	"cmp"
+	"context"
+	"io/fs"
+	"slices"
+
+	"github.com/cairn/cairn/store"
+	"github.com/cairn/cairn/vfs/internal/delta"
+	"github.com/cairn/cairn/vfs/internal/tree"
+)
+
+// Change is a path that differs between two trees.
+type Change struct {
+	Path     string
+	From     string // the old path of a file that moved
+	Old, New *Tree  // nil where there is nothing
+}
+
+// Status returns the letter that git has for c: A, M, D or R.
+func (c Change) Status() byte {
+	switch {
+	case c.From != "":
+		return 'R'
+	case c.Old == nil:
+		return 'A'
+	case c.New == nil:
+		return 'D'
+	}
+	return 'M'
+}
+
+// Mode returns the mode of what the path holds, or held if it was removed.
+func (c Change) Mode() fs.FileMode { return cmp.Or(c.New, c.Old, &Tree{}).Mode() }
+
+// Diff returns the files and symlinks whose bytes, modes or paths differ between two directories of one
+// store, in the order of a walk, at a cost that depends on what differs. Times are no difference. A
+// directory is a change only if its mode differs, or if it is empty and came or went. A file has moved if
+// it has the bytes of one that went, or at least half of its lines.
+//
+// Past 1,048,576 paths it fails with E2BIG.
+func Diff(ctx context.Context, before, after Tree) (changes []Change, err error) {
+	hold, a, b, err := pair(before, after)
+	if err != nil || hold == nil {
+		return nil, err
+	}
+	walk := delta.NewWalk(ctx, hold)
+	found, err := walk.Diff(&a, &b)
+	if err == nil {
+		found, err = walk.FindMoves(slices.DeleteFunc(found, func(c delta.Change) bool {
+			return c.Old == nil && !c.New.Pages().IsZero() || c.New == nil && !c.Old.Pages().IsZero()
+		}))
+	}
+	held := func(e *tree.Entry) *Tree {
+		if e == nil {
+			return nil
+		}
+		return new(Tree(tree.New(hold, *e)))
+	}
+	for _, c := range found {
+		changes = append(changes, Change{c.Path, c.From, held(c.Old), held(c.New)})
+	}
+	return changes, err
+}
+
+// pair returns the entries of two trees, and one hold on both, which is nil if both are zero.
+func pair(x, y Tree) (hold *store.Store, a, b tree.Entry, err error) {
+	s, _ := x.parts()
+	other, _ := y.parts()
+	if s = cmp.Or(s, other); s == nil {
+		return nil, a, b, nil
+	}
+	hold = s.Hold()
+	if a, err = x.entryIn(hold); err == nil {
+		b, err = y.entryIn(hold)
+	}
+	return hold, a, b, err
+}

@@ -1,0 +1,146 @@
+package vfs
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"sync"
+	"sync/atomic"
+
+	"github.com/cairn/cairn/store"
+	"github.com/cairn/cairn/vfs/internal/tree"
+)
+
+// A gate is what every change to a live volume passes through. Shutting it holds the files still, and
+// lets readers carry on.
+type gate struct {
+	routes *routes
+
+	mu       sync.RWMutex // read-held by each change; taken after the workspace's lock and before the volume's
+	sessions []*session
+	watching sync.Mutex // held by a change that sessions must be told of
+
+	mortal atomic.Bool  // the workspace has a TTL
+	used   atomic.Int64 // if so, when it was last used
+}
+
+// mount makes a live volume of a workspace's tree and its scratch space.
+func mount(s *store.Store, roots []tree.Entry, ceiling ceiling) (g *gate, err error) {
+	v := newVolume(s, roots[0])
+	r := &routes{volume: v, scratch: v.addRoot(scratchName, roots[1])}
+	v.meter.ceiling, v.meter.used = ceiling, usageOf(roots)
+	r.tmp, err = v.Open(r.scratch, tmpName, OpenDirectory, 0)
+	return &gate{routes: r}, err
+}
+
+// files returns the way in for a session's changes, or with nil, for anyone's.
+func (g *gate) files(s *session) *Files { return NewFiles(&gated{g.routes, g, s}) }
+
+func (g *gate) touch() {
+	if g.mortal.Load() {
+		g.used.Store(now().UnixNano())
+	}
+}
+
+// shut waits for the changes under way and seals the volume. Unless it fails, the caller must open the gate.
+func (g *gate) shut() ([]tree.Entry, error) {
+	v := g.routes.volume
+	if err := v.buffers.flush(v.store); err != nil {
+		return nil, err
+	}
+	g.mu.Lock()
+	roots, err := v.snapshot()
+	if err != nil {
+		g.mu.Unlock()
+		return nil, err
+	}
+	v.measure(roots)
+	return roots, nil
+}
+
+func (g *gate) open() { g.mu.Unlock() }
+
+// gated is the FS of a live volume.
+type gated struct {
+	*routes
+	gate    *gate
+	session *session
+}
+
+// pass makes a change to some places. If op is refused by the quota, it must have changed nothing.
+func (f *gated) pass(op func() error, places ...place) error {
+	g := f.gate
+	g.mu.RLock()
+	err := g.watch(f.session, op, places)
+	g.mu.RUnlock()
+	if err == nil || !errors.Is(err, ErrQuota) {
+		return err
+	}
+	// The meter only ever adds, so count afresh before refusing.
+	if _, err := g.shut(); err != nil {
+		return err
+	}
+	defer g.open()
+	return g.watch(f.session, op, places)
+}
+
+func (f *gated) Root() Handle {
+	f.gate.touch()
+	return f.routes.Root()
+}
+
+func (f *gated) Open(dir Handle, name string, flag int, perm fs.FileMode) (h Handle, err error) {
+	open := func() error {
+		h, err = f.routes.Open(dir, name, flag, perm)
+		return err
+	}
+	if flag&(os.O_CREATE|os.O_TRUNC) == 0 {
+		err = open()
+	} else {
+		err = f.pass(open, place{dir: dir, name: name})
+	}
+	if own, ok := h.(*handle); ok && err == nil {
+		own.via = f
+	}
+	return h, err
+}
+
+func (f *gated) SetAttr(dir Handle, name string, attr Attr) error {
+	op := func() error { return f.routes.SetAttr(dir, name, attr) }
+	if attr.Perm == nil {
+		return f.pass(op) // times alone are no change
+	}
+	return f.pass(op, place{dir: dir, name: name})
+}
+
+func (f *gated) Mkdir(dir Handle, name string, perm fs.FileMode) error {
+	return f.pass(func() error { return f.routes.Mkdir(dir, name, perm) }, place{dir: dir, name: name})
+}
+
+func (f *gated) Symlink(dir Handle, name, target string) error {
+	return f.pass(func() error { return f.routes.Symlink(dir, name, target) }, place{dir: dir, name: name})
+}
+
+func (f *gated) Link(fromDir Handle, from string, toDir Handle, to string) error {
+	return f.pass(func() error { return f.routes.Link(fromDir, from, toDir, to) }, place{dir: toDir, name: to})
+}
+
+func (f *gated) Rename(fromDir Handle, from string, toDir Handle, to string) error {
+	return f.pass(func() error { return f.routes.Rename(fromDir, from, toDir, to) }, place{dir: fromDir, name: from}, place{dir: toDir, name: to})
+}
+
+func (f *gated) Unlink(dir Handle, name string) error {
+	return f.pass(func() error { return f.routes.Unlink(dir, name) }, place{dir: dir, name: name})
+}
+
+func (f *gated) Rmdir(dir Handle, name string) error {
+	return f.pass(func() error { return f.routes.Rmdir(dir, name) }, place{dir: dir, name: name})
+}
+
+func (f *gated) RemoveAll(dir Handle, name string) error {
+	return f.pass(func() error { return f.routes.RemoveAll(dir, name) }, place{dir: dir, name: name})
+}
+
+func (f *gated) Graft(dir Handle, name string, t Tree) error {
+	return f.pass(func() error { return f.routes.Graft(dir, name, t) }, place{dir: dir, name: name})
+}

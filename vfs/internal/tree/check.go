@@ -1,0 +1,167 @@
+package tree
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path"
+
+	"github.com/cairn/cairn/store"
+)
+
+// A Checker verifies objects and all below them. It reads each node once, and past the store's cache.
+type Checker struct {
+	Store    *store.Store
+	ReadData bool // chunks are read and hashed, and not only looked up
+	Visited  func(store.Info)
+
+	nodes  map[store.Digest]verdict
+	chunks map[store.Digest]verdict
+}
+
+// maxChunkVerdicts bounds a Checker's memory. Past it, a chunk that is shared may be read again.
+const maxChunkVerdicts = 1 << 18
+
+// A verdict is an object's first fault, at or below it, and what its parent must say of it.
+type verdict struct {
+	fault  error
+	kind   byte
+	height int
+	totals Totals // of a file, only the bytes
+}
+
+// Fault returns the first fault at or below d. If ctx ends, that is everything's fault.
+func (c *Checker) Fault(ctx context.Context, d store.Digest) error { return c.judge(ctx, d).fault }
+
+func (c *Checker) judge(ctx context.Context, d store.Digest) verdict {
+	if c.nodes == nil {
+		c.nodes = map[store.Digest]verdict{}
+	}
+	if c.chunks == nil || len(c.chunks) > maxChunkVerdicts {
+		c.chunks = map[store.Digest]verdict{}
+	}
+	if v, ok := c.nodes[d]; ok {
+		return v
+	}
+	if v, ok := c.chunks[d]; ok {
+		return v
+	}
+	if ctx.Err() != nil {
+		return verdict{fault: context.Cause(ctx)}
+	}
+	info, err := c.Store.Stat(d)
+	v := verdict{fault: err, kind: info.Kind, totals: Totals{Bytes: info.Size}}
+	if c.Visited(info); err == nil && (info.Kind != 0 || c.ReadData) {
+		var o store.Object
+		if o, v.fault = c.Store.Verify(d); v.fault == nil && o.Kind != 0 {
+			v = c.node(ctx, d, o)
+		}
+	}
+	if errors.Is(v.fault, store.ErrNotFound) && !errors.Is(v.fault, store.ErrDamaged) {
+		v.fault = fmt.Errorf("%w: %w", store.ErrDamaged, v.fault)
+	}
+	if v.kind == 0 && v.fault == nil {
+		c.chunks[d] = v
+	} else {
+		c.nodes[d] = v
+	}
+	return v
+}
+
+func (c *Checker) node(ctx context.Context, d store.Digest, o store.Object) verdict {
+	v := verdict{kind: o.Kind}
+	for _, ref := range o.Refs {
+		if fault := c.Fault(ctx, ref); v.fault == nil {
+			v.fault = fault
+		}
+	}
+	var err error
+	switch {
+	case v.fault != nil:
+	case o.Kind == kindPage:
+		err = c.page(ctx, o, &v)
+	case o.Kind == kindExtents:
+		err = c.extents(ctx, o, &v)
+	}
+	if err != nil {
+		v.fault = fmt.Errorf("object %s: %w: %w", d, store.ErrDamaged, err)
+	}
+	return v
+}
+
+func (c *Checker) page(ctx context.Context, o store.Object, v *verdict) error {
+	p, err := parsePage(o)
+	if err != nil {
+		return err
+	}
+	v.height, v.totals = p.height, totalsOf(p.height, p.entries)
+	for i := range p.entries {
+		e := &p.entries[i]
+		if !c.describes(ctx, e) || p.height > 0 && c.judge(ctx, e.Ref).height != p.height-1 {
+			return fmt.Errorf("its entry %q does not match what it refers to", e.Name)
+		}
+	}
+	return nil
+}
+
+func (c *Checker) describes(ctx context.Context, e *Entry) bool {
+	switch {
+	case e.Ref.IsZero():
+		return e.Totals == Totals{} && e.Height == 0
+	case e.Mode.IsDir():
+		below := c.judge(ctx, e.Ref)
+		return below.kind == kindPage && below.totals == e.Totals
+	case e.Mode == rowMode:
+		return true
+	}
+	return c.isExtent(ctx, e.top(), int(e.Height))
+}
+
+func (c *Checker) isExtent(ctx context.Context, item store.Chunk, height int) bool {
+	below := c.judge(ctx, item.Digest)
+	return below.totals.Bytes == item.Size && (height == 0 && below.kind == 0 || below.kind == kindExtents && below.height == height-1)
+}
+
+func (c *Checker) extents(ctx context.Context, o store.Object, v *verdict) error {
+	n, err := parseExtents(o)
+	if err != nil {
+		return err
+	}
+	v.height, v.totals.Bytes = n.height, n.ends[len(n.ends)-1]
+	for _, item := range n.items {
+		if !item.Digest.IsZero() && !c.isExtent(ctx, item, n.height) {
+			return errors.New("an extent does not match what it refers to")
+		}
+	}
+	return nil
+}
+
+// Affected calls report, until that returns false, with each path at or below e that cannot be read whole.
+func (c *Checker) Affected(ctx context.Context, at string, e *Entry, report func(path string, fault error) bool) (more bool) {
+	if e.Ref.IsZero() || c.Fault(ctx, e.Ref) == nil {
+		return true
+	}
+	if e.Mode.IsDir() {
+		if o, err := c.Store.Verify(e.Ref); err == nil {
+			if p, err := parsePage(o); err == nil {
+				return c.affectedIn(ctx, at, p, c.Fault(ctx, e.Ref), report)
+			}
+		}
+	}
+	return report(at, c.Fault(ctx, e.Ref))
+}
+
+func (c *Checker) affectedIn(ctx context.Context, at string, p *page, fault error, report func(string, error) bool) (more bool) {
+	below := false
+	for i := range p.entries {
+		e, name := &p.entries[i], at
+		if p.height == 0 {
+			name = path.Join(at, e.Name)
+		}
+		below = below || !e.Ref.IsZero() && c.Fault(ctx, e.Ref) != nil
+		if !c.Affected(ctx, name, e, report) {
+			return false
+		}
+	}
+	return below || report(at, fault)
+}

@@ -1,0 +1,120 @@
+package vfs
+
+import (
+	"context"
+	"slices"
+
+	"github.com/cairn/cairn/store"
+	"github.com/cairn/cairn/vfs/internal/delta"
+	"github.com/cairn/cairn/vfs/internal/tree"
+)
+
+// A landing is a change to a whole workspace: all or nothing, and durable before anyone sees it.
+type landing struct {
+	hold  *store.Store
+	rec   workspaceRecord // as the next commit will be, but for the roots
+	roots []tree.Entry    // the tree and the scratch space
+
+	checkpoint checkpointRecord // what is known of it beforehand
+	backward   bool             // it goes back to how things were, which no quota refuses
+}
+
+// land shuts the gate, has change edit a landing, commits that, and only then shows it. Unless action is
+// empty, it leaves a checkpoint.
+func (w *Workspace) land(op, action string, change func(*landing) error) error {
+	w.gate.touch()
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	roots, err := w.gate.shut()
+	if err != nil {
+		return w.wrap(op, err)
+	}
+	defer w.gate.open()
+	l := &landing{hold: w.store.Hold(), rec: w.record, roots: slices.Clone(roots)}
+	defer l.hold.Release()
+	if err := w.commitLanding(l, action, change); err != nil {
+		return w.wrap(op, err)
+	}
+	for _, s := range w.gate.sessions {
+		s.noteLanding(&roots[0], &l.roots[0])
+	}
+	w.volume.show(roots, l.roots)
+	w.volume.meter.ceiling = l.rec.ceiling()
+	w.volume.measure(l.roots)
+	return nil
+}
+
+func (w *Workspace) commitLanding(l *landing, action string, change func(*landing) error) error {
+	if err := l.rec.setRoots(w.store, l.roots); err != nil {
+		return err
+	}
+	before, used := l.rec.state, usageOf(l.roots)
+	if err := change(l); err != nil {
+		return err
+	}
+	if err := l.rec.ceiling().admit(used, usageOf(l.roots)); err != nil && !l.backward {
+		return err
+	}
+	if err := l.rec.setRoots(w.store, l.roots); err != nil {
+		return err
+	}
+	if action != "" {
+		c := l.checkpoint
+		c.Action, c.Before, c.After = rawString(action), before, l.rec.state
+		if err := w.addCheckpoint(&l.rec, c); err != nil {
+			return err
+		}
+	}
+	return w.move(l.rec, false)
+}
+
+// show makes a sealed volume's roots others. Handles on files that are the same in both carry on.
+func (v *volume) show(old, roots []tree.Entry) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	for i, h := range v.roots {
+		if roots[i] != old[i] {
+			h.n.prune() // readers may have made nodes
+			v.restoreRoot(h.n, &roots[i])
+		}
+	}
+}
+
+// private runs fn on a volume of its own, and returns what that makes of the roots.
+func private(hold *store.Store, roots []tree.Entry, c ceiling, fn func(*gate) error) ([]tree.Entry, error) {
+	g, err := mount(hold, roots, c)
+	if err != nil {
+		return nil, err
+	}
+	v := g.routes.volume
+	defer func() {
+		v.mu.Lock()
+		defer v.mu.Unlock()
+		v.ended = errClosed
+	}()
+	if err := fn(g); err != nil {
+		return nil, err
+	}
+	return v.snapshot()
+}
+
+// mergeBase makes the changes between two bases in the landing's.
+func (l *landing) mergeBase(ctx context.Context, from, to store.Digest, settle Settle) (err error) {
+	l.rec.Base, err = mergeStored(ctx, l.hold, from, l.rec.Base, to, settle)
+	return err
+}
+
+func mergeStored(ctx context.Context, s *store.Store, base, ours, theirs store.Digest, settle Settle) (store.Digest, error) {
+	if base == theirs {
+		return ours, nil
+	}
+	tops, err := loadRoots(s, base, ours, theirs)
+	if err != nil {
+		return ours, err
+	}
+	merged, _, err := delta.NewWalk(ctx, s).Merge(tops[0], tops[1], tops[2], delta.Rules{Settle: settle.lines(), WholeFiles: true})
+	if err != nil {
+		return ours, err
+	}
+	return tree.PutRoot(s, merged)
+}

@@ -1,0 +1,142 @@
+package vfs
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/cairn/cairn/vfs/internal/delta"
+	"github.com/cairn/cairn/vfs/internal/lines"
+	"github.com/cairn/cairn/vfs/internal/tree"
+)
+
+// Settle says what a merge does about conflicts. Ours is the workspace that is merged into.
+type Settle int
+
+// In a text file these bear only on the lines that clash.
+const (
+	Report  Settle = iota // change nothing, and return a *ConflictError
+	Ours                  // keep our side
+	Theirs                // take theirs
+	Markers               // keep both: between git's markers, or else as two files
+)
+
+func (s Settle) lines() lines.Settle {
+	return map[Settle]lines.Settle{Theirs: lines.Theirs, Markers: lines.Markers}[s]
+}
+
+// Conflict is a path where two sides cannot both have their way.
+type Conflict struct{ Path, Reason string }
+
+// ConflictError lists all the conflicts, by path, that kept anything from being changed.
+type ConflictError struct {
+	Conflicts []Conflict
+	Snapshot  string // where [Workspace.Try] kept the changes
+}
+
+func (e *ConflictError) Error() string {
+	switch n := len(e.Conflicts); n {
+	case 0:
+		return "a conflict"
+	case 1:
+		return fmt.Sprintf("a conflict at %s: %s", e.Conflicts[0].Path, e.Conflicts[0].Reason)
+	default:
+		return fmt.Sprintf("%d conflicts, the first at %s: %s", n, e.Conflicts[0].Path, e.Conflicts[0].Reason)
+	}
+}
+
+// merge makes the changes from base to theirs in the landing's tree.
+func (l *landing) merge(ctx context.Context, base, theirs tree.Entry, settle Settle, we, they string) (settled []Conflict, err error) {
+	if settle < Report || settle > Markers {
+		return nil, fmt.Errorf("%d is no way to settle conflicts", settle)
+	}
+	rules := delta.Rules{Settle: settle.lines(), Names: [2]string{we, they}}
+	merged, conflicts, err := delta.NewWalk(ctx, l.hold).Merge(base, l.roots[0], theirs, rules)
+	for _, c := range conflicts {
+		settled = append(settled, Conflict(c))
+	}
+	switch {
+	case err != nil:
+		return nil, err
+	case settle == Report && len(settled) > 0:
+		return nil, &ConflictError{Conflicts: settled}
+	}
+	l.roots[0] = merged
+	return settled, nil
+}
+
+// Merge lands the changes that a snapshot of from has made since the two parted or last merged, or those of
+// from's present files if snapshot is empty. It goes by tree and then by lines, and an edit follows a file
+// that the other side moved. It is all or nothing, leaves a checkpoint, and returns the conflicts it settled.
+func (w *Workspace) Merge(ctx context.Context, from *Workspace, snapshot string, settle Settle) (settled []Conflict, err error) {
+	if from.all != w.all {
+		return nil, w.wrap("merge into", errors.New("the other workspace is in another store"))
+	}
+	hold := w.store.Hold()
+	defer hold.Release()
+	theirs, source, err := from.share(hold, "merge", snapshot, "merged into "+w.name+" from "+from.name)
+	if err != nil {
+		return nil, err
+	}
+	ref := strings.TrimSuffix(from.name+"@"+snapshot, "@")
+	known := false
+	err = w.land("merge "+ref+" into", "merge "+ref, func(l *landing) error {
+		start, err := ancestor(l.hold, &l.rec, &source, theirs)
+		if known = start.Snapshot == theirs.Snapshot; err != nil || known {
+			return err
+		}
+		tops, err := loadRoots(l.hold, start.Tree, theirs.Tree)
+		if err != nil {
+			return err
+		}
+		if settled, err = l.merge(ctx, tops[0], tops[1], settle, w.name, ref); err != nil {
+			return err
+		}
+		// What they have agreed with the source since is agreed for us too.
+		if l.rec.Source != "" && l.rec.Source == source.Source {
+			if err := l.mergeBase(ctx, start.Base, theirs.Base, Ours); err != nil {
+				return err
+			}
+		}
+		return l.join(from.name, theirs)
+	})
+	if err == nil && !known && from.live != w.live {
+		// This only spares some later merge a conflict, so it may fail.
+		_ = from.amend("merge", false, func(rec *workspaceRecord) error { return addPeer(w.store, &rec.Peers, w.name, theirs) })
+	}
+	return settled, err
+}
+
+// join makes a snapshot an ancestor of the landing's files, and pins it under a peer's name.
+func (l *landing) join(peer string, pin pinRecord) error {
+	if err := l.rec.setRoots(l.hold, l.roots); err != nil {
+		return err
+	}
+	joined, err := putSnapshot(l.hold, l.rec.Tree, l.rec.Base, "", l.rec.Head, pin.Snapshot)
+	if err != nil {
+		return err
+	}
+	l.rec.Head = joined.Snapshot
+	return addPeer(l.hold, &l.rec.Peers, peer, pin)
+}
+
+// Refresh lands the changes from the base to source, as Merge does, and makes source the base.
+func (w *Workspace) Refresh(ctx context.Context, source Tree, settle Settle) (settled []Conflict, err error) {
+	err = w.land("refresh", "refresh", func(l *landing) error {
+		theirs, err := source.dirIn(l.hold)
+		if err != nil {
+			return err
+		}
+		base, err := tree.LoadRoot(l.hold, l.rec.Base)
+		if err != nil {
+			return err
+		}
+		if settled, err = l.merge(ctx, base, theirs, settle, w.name, "its source"); err != nil {
+			return err
+		}
+		l.rec.Base, err = tree.PutRoot(l.hold, theirs)
+		return err
+	})
+	return settled, err
+}

@@ -1,0 +1,220 @@
+package vfs
+
+import (
+	"context"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/cairn/cairn/store"
+	"github.com/cairn/cairn/vfs/internal/delta"
+	"github.com/cairn/cairn/vfs/internal/tree"
+)
+
+// maxOthers bounds the paths that a session remembers.
+const maxOthers = 1 << 17
+
+// A session is one writer's work on the live files, on its way to being a checkpoint. It records nothing of
+// its own changes, which are the difference between its start and its end. It records those of others, so
+// that they can be taken out of that difference.
+type session struct {
+	hold       *store.Store
+	overlapped atomic.Bool // there is something in others
+
+	// The gate's watching guards these.
+	before tree.Entry
+	others map[string]*tree.Entry // what paths held before others changed them; nil for nothing
+	mixed  bool                   // others' work can no longer be told apart
+}
+
+// watch runs the change of own, which may be nil, and tells the sessions of it if it succeeds.
+func (g *gate) watch(own *session, op func() error, places []place) error {
+	if len(g.sessions) == 0 || len(g.sessions) == 1 && g.sessions[0] == own && !own.overlapped.Load() {
+		return op()
+	}
+	g.watching.Lock()
+	defer g.watching.Unlock()
+	var onSuccess []func()
+	for _, p := range places {
+		dir := p.dir.Path()
+		at := path.Join(dir, p.name)
+		if dir == "" || within(at, ScratchDir) {
+			continue
+		}
+		for _, s := range g.sessions {
+			note := s.noteOther
+			if s == own {
+				note = s.noteOwn
+			}
+			if then, err := note(g.routes.volume, at); err != nil {
+				return err
+			} else if then != nil {
+				onSuccess = append(onSuccess, then)
+			}
+		}
+	}
+	if err := op(); err != nil {
+		return err
+	}
+	for _, then := range onSuccess {
+		then()
+	}
+	return nil
+}
+
+func within(at, dir string) bool {
+	rest, ok := strings.CutPrefix(at, dir)
+	return ok && (rest == "" || rest[0] == '/' || dir == "/")
+}
+
+// cover returns the topmost path at or above one that others have changed, or "".
+func (s *session) cover(at string) (top string) {
+	for ; ; at = path.Dir(at) {
+		if _, ok := s.others[at]; ok {
+			top = at
+		}
+		if at == "/" {
+			return top
+		}
+	}
+}
+
+func (s *session) noteOther(v *volume, at string) (then func(), err error) {
+	if s.mixed || s.cover(at) != "" {
+		return nil, nil
+	}
+	e, err := v.entryAt(at, s.hold)
+	return func() { s.add(at, e) }, err
+}
+
+func (s *session) add(at string, e *tree.Entry) {
+	if s.mixed = s.mixed || len(s.others) == maxOthers; !s.mixed && s.cover(at) == "" {
+		s.others[at] = e
+		s.overlapped.Store(true)
+	}
+}
+
+// noteOwn is for a change that builds on what others did. That becomes part of how things were before,
+// unless the session had changed the same path earlier still: then it counts as the session's own.
+func (s *session) noteOwn(v *volume, at string) (then func(), err error) {
+	top := s.cover(at)
+	related := []string{top}
+	if top == "" || v.isDirAt(top) {
+		if top == "" && !v.isDirAt(at) {
+			return nil, nil
+		}
+		related = s.sortedOthers(func(p string) bool { return within(p, at) || top != "" && within(p, top) })
+	}
+	var draft tree.Draft
+	walk := delta.NewWalk(context.Background(), s.hold)
+	for _, p := range related {
+		was, err := tree.Find(s.hold, &s.before, p)
+		if err != nil {
+			return nil, err
+		}
+		if untouched, _ := walk.Equal(was, s.others[p]); untouched {
+			e, err := v.entryAt(p, s.hold)
+			if err != nil {
+				return nil, err
+			}
+			draft.At(p).Set(renumbered(e))
+		}
+	}
+	before, err := draft.Apply(s.hold, &s.before)
+	return func() {
+		s.before = *before
+		for _, p := range related {
+			delete(s.others, p)
+		}
+	}, err
+}
+
+// sortedOthers puts each directory before what is in it.
+func (s *session) sortedOthers(wanted func(string) bool) []string {
+	paths := slices.DeleteFunc(slices.Collect(maps.Keys(s.others)), func(p string) bool { return !wanted(p) })
+	slices.Sort(paths)
+	return paths
+}
+
+// renumbered gives an entry from another moment a number that nothing else has.
+func renumbered(e *tree.Entry) *tree.Entry {
+	if e == nil {
+		return nil
+	}
+	fresh := *e
+	fresh.Salt = tree.NewInode()
+	return &fresh
+}
+
+// noteLanding is told of another's change to the whole tree. The gate is shut.
+func (s *session) noteLanding(before, after *tree.Entry) {
+	err := delta.NewWalk(context.Background(), s.hold).Topmost("/", before, after, func(c delta.Change) error {
+		if c.Old != nil {
+			s.hold.Keep(c.Old.Ref)
+		}
+		s.add(c.Path, c.Old)
+		return nil
+	})
+	s.mixed = s.mixed || err != nil
+}
+
+// own returns the trees before and after the session's own work, given the tree at its end.
+func (s *session) own(end tree.Entry) (before, after tree.Entry, err error) {
+	if !s.overlapped.Load() {
+		return s.before, end, nil
+	}
+	var draft tree.Draft
+	links := map[uint64]tree.Entry{}
+	for _, p := range s.sortedOthers(func(string) bool { return true }) {
+		e := s.others[p]
+		if draft.At(p).Set(renumbered(e)); e != nil && e.Link != 0 {
+			links[e.Link] = *e
+		}
+	}
+	rolledBack, err := draft.Apply(s.hold, &end)
+	if err == nil {
+		after, err = tree.Recount(s.hold, *rolledBack, links)
+	}
+	if err == nil {
+		before, err = tree.Recount(s.hold, s.before, nil)
+	}
+	return before, after, err
+}
+
+// nodeAt returns the node of a clean path in the first root, or nil.
+func (v *volume) nodeAt(at string) (n *node, err error) {
+	n = v.roots[0].n
+	for name := range strings.FieldsFuncSeq(at, func(r rune) bool { return r == '/' }) {
+		if !n.kind.IsDir() || tree.CheckName(name) != nil {
+			return nil, nil
+		}
+		if n, err = v.loadIfAny(n, name); n == nil {
+			break
+		}
+	}
+	return n, err
+}
+
+func (v *volume) isDirAt(at string) bool {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	n, _ := v.nodeAt(at) // the change itself will meet any fault
+	return n != nil && n.kind.IsDir()
+}
+
+// entryAt returns what a path holds just now, or nil, and has hold keep it.
+func (v *volume) entryAt(at string, hold *store.Store) (*tree.Entry, error) {
+	if err := v.lock(); err != nil {
+		return nil, err
+	}
+	defer v.mu.Unlock()
+	n, err := v.nodeAt(at)
+	if n == nil {
+		return nil, err
+	}
+	e, err := v.sealOne(n)
+	hold.Keep(e.Ref)
+	return &e, err
+}

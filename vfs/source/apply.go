@@ -1,0 +1,166 @@
+package source
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/cairn/cairn/vfs"
+)
+
+// ErrNothingToRevert is Revert's answer when no apply is left to take back.
+var ErrNothingToRevert = errors.New("there is no apply left to revert")
+
+// ApplyOptions may be nil.
+type ApplyOptions struct {
+	Paths      []string // only the changes at and below these; a move is taken whole if either end is
+	DryRun     bool     // write nothing, and move no base
+	Force      bool     // where there is a conflict, write over the host's file
+	IncludeGit bool     // write under .git too, where hooks and settings can run programs on the host
+	Progress   func(files, bytes int64)
+}
+
+// Applied is what was done to the host, or with DryRun, what would be.
+type Applied struct {
+	Changes  []vfs.Change
+	HeldBack []HeldBack
+	Forced   []vfs.Conflict
+	Resumed  bool // it began by finishing an apply that was interrupted
+}
+
+// HeldBack is a path whose changes stay in the workspace.
+type HeldBack struct {
+	Path string
+	Git  bool // it is a .git; if not, the host has something there that the import left out
+}
+
+// Apply writes a workspace's changes since its base to its source, or those of a snapshot since that one's
+// base, and moves the workspace's base for the paths written. It first saves in the store what it replaces.
+//
+// A file that has changed on the host too is merged by lines. If there is any conflict it writes nothing
+// and returns a [*vfs.ConflictError]. Each file is replaced atomically and durably, without setuid and
+// setgid bits. It follows no symlink below the source. If it is interrupted, the next Apply finishes it.
+func Apply(ctx context.Context, w *vfs.Workspace, snapshot string, opts *ApplyOptions) (done Applied, err error) {
+	err = withSource(ctx, "apply", w, opts, func(a *applier, j journal) error {
+		defer func() { done = a.done }()
+		if pending := j.unfinished(); pending != nil {
+			a.done.Resumed = true
+			if err := a.replay(pending.before, pending.after); err != nil || a.DryRun {
+				return err
+			}
+			if err := w.MoveBase(ctx, pending.base, pending.target, pending.finish()); err != nil {
+				return err
+			}
+		}
+		return a.apply(snapshot, j)
+	})
+	return done, err
+}
+
+func (a *applier) apply(snapshot string, j journal) error {
+	base, chosen, err := a.choose(snapshot)
+	if err != nil {
+		return err
+	}
+	p, err := a.plan(base, chosen, false)
+	if err != nil || a.DryRun {
+		return cmp.Or(err, a.report(p))
+	}
+	this := &application{before: a.tree(p.host), after: a.tree(p.merged), base: a.tree(base), target: a.tree(p.target)}
+	if len(p.writes) == 0 {
+		return a.w.MoveBase(a.ctx, this.base, this.target, nil)
+	}
+	if err := a.w.SetNotes(j.begin(this)); err != nil {
+		return err
+	}
+	if err := a.write(p); err != nil {
+		return fmt.Errorf("%w; apply again to finish, or revert", err)
+	}
+	return cmp.Or(a.w.MoveBase(context.WithoutCancel(a.ctx), this.base, this.target, this.finish()), a.report(p))
+}
+
+// Revert takes back a workspace's latest apply, finished or not, by the rules of Apply: what has changed on
+// the host since is merged, or is a conflict. Its changes count as not yet applied again. Each call goes
+// further back, through the last 16. Of the options, it takes no Paths.
+func Revert(ctx context.Context, w *vfs.Workspace, opts *ApplyOptions) (done Applied, err error) {
+	err = withSource(ctx, "revert the apply of", w, opts, func(a *applier, j journal) error {
+		defer func() { done = a.done }()
+		last := j.last()
+		switch {
+		case len(a.Paths) > 0:
+			return errors.New("an apply is reverted whole, so it takes no paths")
+		case last == nil:
+			return ErrNothingToRevert
+		}
+		if err := a.replay(last.after, last.before); err != nil || a.DryRun {
+			return err
+		}
+		if last.pending {
+			return w.SetNotes(last.forget())
+		}
+		return w.MoveBase(context.WithoutCancel(ctx), last.target, last.base, last.forget())
+	})
+	return done, err
+}
+
+// replay makes on the host, which may have any part of them, the changes between two of its own states.
+func (a *applier) replay(from, to vfs.Tree) error {
+	p, err := a.plan(a.entry(from), a.entry(to), true)
+	if err == nil && !a.DryRun {
+		err = a.write(p)
+	}
+	return cmp.Or(err, a.report(p))
+}
+
+func (a *applier) report(p *plan) error {
+	if p == nil {
+		return nil
+	}
+	changes, err := vfs.Diff(context.WithoutCancel(a.ctx), a.tree(p.host), a.tree(p.merged))
+	a.done.Changes = append(a.done.Changes, changes...)
+	return err
+}
+
+// Unapplied returns the changes that Apply would start from, and those that it would hold back. It reads no
+// host files. For a workspace without a source, that is all of the changes since the base.
+func Unapplied(ctx context.Context, w *vfs.Workspace, snapshot string, opts *ApplyOptions) ([]vfs.Change, []HeldBack, error) {
+	a, err := newApplier(ctx, w, opts)
+	if err != nil {
+		return nil, nil, err
+	}
+	a.IncludeGit = a.IncludeGit || w.Source().Dir == ""
+	base, chosen, err := a.choose(snapshot)
+	if err != nil {
+		return nil, nil, err
+	}
+	if w.Source().Dir != "" {
+		if p, err := a.probe(base, chosen, &prober{namesOnly: true}); err == nil { // a source that has gone has left nothing out
+			chosen = p.target
+		}
+	}
+	changes, err := vfs.Diff(ctx, a.tree(base), a.tree(chosen))
+	return changes, a.done.HeldBack, err
+}
+
+func withSource(ctx context.Context, op string, w *vfs.Workspace, opts *ApplyOptions, fn func(*applier, journal) error) (err error) {
+	defer func() {
+		if err != nil {
+			err = fmt.Errorf("%s %s: %w", op, w.Name(), err)
+		}
+	}()
+	done, err := takeTurn(ctx, w)
+	if err != nil {
+		return err
+	}
+	defer done()
+	j, err := readJournal(w)
+	if err != nil {
+		return err
+	}
+	a, err := newApplier(ctx, w, opts)
+	if err != nil {
+		return err
+	}
+	return fn(a, j)
+}
