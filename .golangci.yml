@@ -37,7 +37,7 @@ linters:
       # Imports run down this list, never up: bench, cmd, host, wasi, vfs, store.
       rules:
         store:
-          files: ["${config-path}/store/**"]
+          files: ["${config-path}/store/**", "!**/power_test.go"] # that cuts the power under workspaces
           deny:
             - pkg: github.com/cairn/cairn/vfs
             - pkg: github.com/cairn/cairn/wasi

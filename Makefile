@@ -49,8 +49,9 @@ conformance:
 	@test -n "$(WASI_TESTSUITE)" || { echo "usage: make conformance WASI_TESTSUITE=DIR" >&2; exit 2; }
 	WASI_TESTSUITE="$$(cd "$(WASI_TESTSUITE)" && pwd || echo missing)" $(GO) test ./wasi -count 1 -v -run TestConformance
 
-# Real tools, installed from npm into a temporary folder.
+# Real tools, installed from npm into a temporary folder, and real kills.
 integration:
+	$(GO) test ./host -count 1 -v -run 'TestKills|TestAFullDisk' -kills 200
 	$(GO) test ./host/cli -count 1 -v -run TestRealTools -integration
 
 # BENCH takes flags: make bench BENCH='-only read -dir /data'

@@ -30,6 +30,12 @@ var benchmarks = []benchmark{
 	{"random", nil, readAtRandom},
 	{"insert", nil, insertAndImport},
 	{"history", nil, history},
+	{"merge", nil, diffAndMerge},
+	{"subtree", nil, subtrees},
+	{"snapshots", nil, readAfterSnapshots},
+	{"directory", nil, addToADirectory},
+	{"forks", nil, forksAndCollection},
+	{"again", []string{"git"}, importAgain},
 	{"guest-compute", nil, guestComputes},
 	{"guest-start", nil, guestStarts},
 	{"guest-walk", nil, guestWalks},
@@ -135,5 +141,5 @@ func (b *bench) atMost(work string, got, target float64, unit, detail string) {
 		verdict = "MISSED"
 		b.missed++
 	}
-	fmt.Printf("%-6s  %-34s %7.2f %-10s target %-5v %s\n", verdict, work, got, unit, target, detail)
+	fmt.Printf("%-6s  %-34s %7.3f %-10s target %-5v %s\n", verdict, work, got, unit, target, detail)
 }

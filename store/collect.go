@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"runtime"
 	"sync"
@@ -138,19 +137,12 @@ func (c *collection) run() (err error) {
 
 // exclusively calls fn with all that is alive marked, and with writers held off.
 func (c *collection) exclusively(fn func() error) error {
-	mark := func() error {
-		err := c.marker.run(c.ctx)
-		if errors.Is(err, ErrNotFound) { // it is indexed and its record is gone
-			err = fmt.Errorf("%w: %w", ErrDamaged, err)
-		}
-		return err
-	}
 	take := func() { c.marker.stack, c.noticed = append(c.marker.stack, c.noticed...), nil }
 	for range 2 { // so that little is left to do while they wait
 		c.mu.Lock()
 		take()
 		c.mu.Unlock()
-		if err := mark(); err != nil {
+		if err := c.marker.run(c.ctx); err != nil {
 			return err
 		}
 	}
@@ -159,7 +151,7 @@ func (c *collection) exclusively(fn func() error) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	take()
-	if err := mark(); err != nil {
+	if err := c.marker.run(c.ctx); err != nil {
 		return err
 	}
 	return fn()

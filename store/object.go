@@ -128,12 +128,16 @@ func (s *Store) withRecord(d Digest, fn func(record) error) error {
 	if err != nil {
 		return objectError(d, err)
 	}
-	return objectError(d, s.db.Get(at.key[:], func(value []byte) error {
+	err = s.db.GetKept(at.key[:], func(value []byte) error {
 		if !record(value).holds(d) {
 			return ErrDamaged
 		}
 		return fn(value)
-	}))
+	})
+	if errors.Is(err, ErrNotFound) {
+		err = fmt.Errorf("%w: its record is missing", ErrDamaged)
+	}
+	return objectError(d, err)
 }
 
 func objectError(d Digest, err error) error {

@@ -15,7 +15,7 @@ func (s *Store) Verify(d Digest) (Object, error) {
 	if err == nil && o.Digest() != d {
 		err = objectError(d, fmt.Errorf("%w: it does not match its digest", ErrDamaged))
 	}
-	if errors.Is(err, ErrDamaged) || errors.Is(err, ErrNotFound) {
+	if errors.Is(err, ErrDamaged) {
 		if e, locateErr := s.locate(d); locateErr == nil {
 			s.suspects.add(s.db, d, e.key)
 		}

@@ -54,6 +54,9 @@ func (ws *Workspaces) eachRecord(fn func(name string, rec workspaceRecord) error
 	for _, name := range names {
 		hold.Release()
 		root, err := hold.Root(rootPrefix + name)
+		if err == nil && root.IsZero() {
+			continue
+		}
 		var rec workspaceRecord
 		if err == nil {
 			rec, err = loadRecord[workspaceRecord](hold, root)

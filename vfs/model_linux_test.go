@@ -28,6 +28,7 @@ type model struct {
 	dir       string
 	open      []pair
 	snapshots []string
+	forks     int
 	known     []string // paths that exist
 }
 
@@ -96,7 +97,7 @@ func (m *model) onPath(ours func(*vfs.Workspace, string) error, theirs func(stri
 	}
 }
 
-func (m *model) actions() map[string]func(*rapid.T) {
+func (m *model) fileActions() map[string]func(*rapid.T) {
 	mkdir := m.onPath(func(w *vfs.Workspace, p string) error { return w.Mkdir(p, 0o755) }, func(p string) error { return os.Mkdir(p, 0o755) })
 	rename := func(t *rapid.T) {
 		from, to := m.path(t), m.path(t)
@@ -192,32 +193,6 @@ func (m *model) actions() map[string]func(*rapid.T) {
 			f, size := m.file(t), int64(sizes.Draw(t, "size"))
 			agree(t, f.ours.Truncate(size), f.theirs.Truncate(size))
 		},
-		"sync": func(*rapid.T) { check(m.w.Sync()) },
-		"reopen": func(*rapid.T) {
-			m.closeAll()
-			check(m.all.Close())
-			m.all = vfs.NewWorkspaces(m.store, nil)
-			m.w = must(m.all.Open("w"))
-		},
-		"snapshot": func(*rapid.T) {
-			id := must(m.w.Snapshot("", "")).ID
-			cp(m.real(""), m.dir+"/"+id)
-			m.snapshots = append(m.snapshots, id)
-		},
-		"restore": func(t *rapid.T) {
-			if len(m.snapshots) == 0 {
-				t.Skip()
-			}
-			id, p := m.snapshots[rapid.IntRange(0, len(m.snapshots)-1).Draw(t, "snapshot")], ""
-			if name := names.Draw(t, "name"); rapid.Bool().Draw(t, "part") && second(os.Lstat(m.dir+"/"+id+"/"+name)) == nil {
-				p = name
-			}
-			// The files stay open across it, so that matching their nodes is tried too.
-			check(m.w.RestorePath(id, "/"+p))
-			check(os.RemoveAll(strings.TrimSuffix(m.real(p), "/")))
-			cp(m.dir+"/"+id+"/"+p, m.real(p))
-			m.closeAll()
-		},
 	}
 }
 
@@ -273,7 +248,7 @@ func TestAgreesWithARealDirectory(t *testing.T) {
 	defer syscall.Umask(syscall.Umask(0o022))
 	base := t.TempDir()
 	rapid.Check(t, func(t *rapid.T) {
-		m := &model{store: must(store.OpenMemory(nil)), dir: must(os.MkdirTemp(base, ""))}
+		m := &model{store: must(store.OpenMemory(&store.Options{CacheSize: 1})), dir: must(os.MkdirTemp(base, ""))}
 		defer m.store.Close()
 		defer os.RemoveAll(m.dir)
 		defer m.closeAll()
@@ -282,6 +257,9 @@ func TestAgreesWithARealDirectory(t *testing.T) {
 		m.w = must(m.all.Create("w", vfs.Tree{}, nil))
 		for range 4 {
 			t.Repeat(m.actions())
+		}
+		if damage := must(m.all.Check(t.Context(), &vfs.CheckOptions{ReadData: true})); damage != nil {
+			t.Fatal(damage)
 		}
 	})
 }

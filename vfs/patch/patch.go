@@ -31,8 +31,9 @@ func Write(ctx context.Context, to io.Writer, changes []vfs.Change, opts *Option
 	}
 	for _, c := range changes {
 		parts := []vfs.Change{c}
-		if c.Old != nil && c.New != nil && c.Old.Mode().Type() != c.New.Mode().Type() {
-			parts = []vfs.Change{{Path: c.Path, Old: c.Old}, {Path: c.Path, New: c.New}}
+		// Git has no change of kind, and does not see that a symlink that moves is out of the way.
+		if c.Old != nil && c.New != nil && (c.Old.Mode().Type() != c.New.Mode().Type() || c.From != "" && !c.Old.Mode().IsRegular()) {
+			parts = []vfs.Change{{Path: cmp.Or(c.From, c.Path), Old: c.Old}, {Path: c.Path, New: c.New}}
 		}
 		for _, part := range parts {
 			if err := cmp.Or(context.Cause(ctx), w.file(part)); err != nil {

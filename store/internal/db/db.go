@@ -31,18 +31,31 @@ type DB struct {
 	room     *room
 	readOnly atomic.Bool // for want of room
 
+	swapping sync.RWMutex // held while Thin replaces a table; taken after mu
+
 	mu  sync.RWMutex // read-held across every use of pdb
 	pdb *pebble.DB   // nil once closed
 }
 
 // Get calls fn with key's value, which is valid until fn returns.
-func (d *DB) Get(key []byte, fn func(value []byte) error) error {
+func (d *DB) Get(key []byte, fn func(value []byte) error) error { return d.get(key, false, fn) }
+
+// GetKept is Get for a key that Thin may be moving. Pebble takes the old table away a moment before it shows
+// the new one, so Get and Scan can miss such a key.
+func (d *DB) GetKept(key []byte, fn func(value []byte) error) error { return d.get(key, true, fn) }
+
+func (d *DB) get(key []byte, kept bool, fn func(value []byte) error) error {
 	d.mu.RLock()
 	defer d.mu.RUnlock()
 	if d.pdb == nil {
 		return ErrClosed
 	}
 	value, closer, err := d.pdb.Get(key)
+	if kept && errors.Is(err, pebble.ErrNotFound) {
+		d.swapping.RLock()
+		value, closer, err = d.pdb.Get(key)
+		d.swapping.RUnlock()
+	}
 	if err != nil {
 		return explain(err)
 	}

@@ -73,6 +73,8 @@ func (d *DB) Thin(span Span, size int64, next func(key []byte) []byte) error {
 			return nil
 		})
 		if err = errors.Join(err, it.Close()); err == nil {
+			d.swapping.Lock()
+			defer d.swapping.Unlock()
 			_, err = pdb.IngestAndExcise(context.Background(), []string{d.survivors()}, nil, nil, all)
 		}
 		return err

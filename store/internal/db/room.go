@@ -1,13 +1,11 @@
 package db
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
 	"sync"
 	"sync/atomic"
-	"syscall"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 )
@@ -119,46 +117,4 @@ func (r *room) fill(free int64) {
 	_, _ = rand.NewChaCha8([32]byte{byte(r.ballast / ballastStep)}).Read(noise)
 	n, _ := f.WriteAt(noise, r.ballast)
 	r.ballast += int64(n)
-}
-
-// disk returns the filesystem that Pebble is given.
-func (r *room) disk() vfs.FS { return thriftyFS{vfs.OnDiskFull(r.fs, r.release), r} }
-
-type thriftyFS struct {
-	vfs.FS
-	room *room
-}
-
-func (fs thriftyFS) Create(name string, category vfs.DiskWriteCategory) (vfs.File, error) {
-	f, err := fs.FS.Create(name, category)
-	switch {
-	case err != nil:
-		return nil, err
-	case category == "pebble-compaction":
-		return &yieldingFile{File: f, room: fs.room}, nil
-	}
-	return plainFile{f}, nil
-}
-
-// plainFile keeps each write-ahead log from taking megabytes of disk that it seldom fills.
-type plainFile struct{ vfs.File }
-
-func (plainFile) Preallocate(_, _ int64) error { return nil }
-
-// A yieldingFile fails before it takes the room that the log needs. A compaction can be tried again.
-type yieldingFile struct {
-	vfs.File
-	room    *room
-	allowed int
-}
-
-var errYielded = errors.New("a compaction gave way to other writes")
-
-func (f *yieldingFile) Write(p []byte) (int, error) {
-	if f.allowed -= len(p); f.allowed < 0 {
-		if f.allowed = ballastStep; f.room.free() < reserve+int64(len(p)) {
-			return 0, fmt.Errorf("%w: %w", errYielded, syscall.ENOSPC)
-		}
-	}
-	return f.File.Write(p)
 }

@@ -68,6 +68,7 @@ func (m *merger) merge(at string, base, ours, theirs *tree.Entry) error {
 			m.draft.At(at).Set(&changed)
 		}
 		if ours.Ref == theirs.Ref {
+			m.mayHaveMoved = m.mayHaveMoved || base.IsDir() && base.Ref != ours.Ref
 			return nil
 		}
 		return m.mergeChildren(at, base, ours, theirs)

@@ -81,7 +81,10 @@ func (d *Draft) At(path string) *Draft {
 func (d *Draft) Set(e *Entry) { *d = Draft{set: true, entry: e} }
 
 // MakeLike has a directory like dir made at the path, if there is none and something goes into it.
-func (d *Draft) MakeLike(dir *Entry) { d.like = dir.Emptied() }
+func (d *Draft) MakeLike(dir *Entry) {
+	d.like = dir.Emptied()
+	d.like.Salt = NewInode() // the one that it is like may have been moved, and still have its number
+}
 
 // MakeParents is MakeLike for the directories above a path, which are found below top.
 func (d *Draft) MakeParents(s *store.Store, top *Entry, path string) (err error) {

@@ -1,0 +1,67 @@
+package host_test
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/cairn/cairn/host"
+	"github.com/cairn/cairn/vfs"
+)
+
+func TestAHostExpiresAndCollectsByItself(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		h, _ := open(t)
+		w := must(h.Create(t.Context(), "brief", "", &host.CreateOptions{Limits: vfs.Limits{TTL: 2 * time.Second}}))
+		slow, feed := io.Pipe()
+		go func() {
+			time.Sleep(time.Minute) // it is in use meanwhile
+			_, err := feed.Write(noise(1, 1<<20))
+			feed.CloseWithError(err)
+		}()
+		check(w.Put(t.Context(), "f", slow))
+		time.Sleep(time.Minute)
+		if st := must(h.Stats(t.Context())); st.Workspaces != 1 || st.StoredBytes > 10_000 {
+			t.Errorf("%+v", st)
+		}
+	})
+}
+
+func TestAnEndlessWriteEndsAtTheQuota(t *testing.T) {
+	_, w := open(t)
+	check(w.SetQuota(vfs.Quota{Bytes: 1 << 20}))
+	endless := rand.NewChaCha8([32]byte{})
+	for _, err := range []error{
+		w.Put(t.Context(), "main.go", endless), w.Append(t.Context(), "d/new", endless), w.PutAt(t.Context(), "d/new", bytes.NewReader([]byte("x")), 1<<20),
+	} {
+		if !errors.Is(err, vfs.ErrQuota) || must(w.Modified()) {
+			t.Error(err)
+		}
+	}
+}
+
+func TestStatsSayWhatHoldsTheBytes(t *testing.T) {
+	h, w := open(t)
+	put := func(w *host.Workspace, path string, mibs int) {
+		check(w.Put(t.Context(), path, bytes.NewReader(noise(mibs, mibs<<20))))
+	}
+	put(w, "f", 1)
+	must(w.Snapshot("", ""))
+	put(w, "f", 2)
+	put(w, "f", 3)
+	put(must(w.Fork("", "fork", nil)), "g", 4)
+	put(must(h.Create(t.Context(), "gone", "", nil)), "f", 5)
+	check(h.Drop("gone", true))
+	st := must(h.Stats(t.Context()))
+	by := st.HeldBy
+	got := fmt.Sprint(st.LogicalBytes>>20, by.Files.UniqueBytes>>20, by.Snapshots.UniqueBytes>>20, by.Checkpoints.UniqueBytes>>20,
+		by.Nothing.UniqueBytes>>20, st.ByWorkspace[0].Only.UniqueBytes>>20, st.ByWorkspace[1].Only.UniqueBytes>>20)
+	if got != "10 7 1 2 5 4 3" {
+		t.Error(got)
+	}
+}

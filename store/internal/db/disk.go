@@ -1,0 +1,63 @@
+package db
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"syscall"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+)
+
+// disk returns the filesystem that Pebble is given.
+func (r *room) disk() vfs.FS { return carefulFS{vfs.OnDiskFull(r.fs, r.release), r} }
+
+type carefulFS struct {
+	vfs.FS
+	room *room
+}
+
+func (fs carefulFS) Create(name string, category vfs.DiskWriteCategory) (vfs.File, error) {
+	// Pebble syncs a new manifest's name only together with the marker that points to it, so a loss of
+	// power could keep the marker alone.
+	if strings.HasPrefix(fs.PathBase(name), "marker.manifest.") {
+		dir, err := fs.OpenDir(fs.PathDir(name))
+		if err == nil {
+			err = errors.Join(dir.Sync(), dir.Close())
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	f, err := fs.FS.Create(name, category)
+	switch {
+	case err != nil:
+		return nil, err
+	case category == "pebble-compaction":
+		return &yieldingFile{File: f, room: fs.room}, nil
+	}
+	return plainFile{f}, nil
+}
+
+// plainFile keeps each write-ahead log from taking megabytes of disk that it seldom fills.
+type plainFile struct{ vfs.File }
+
+func (plainFile) Preallocate(_, _ int64) error { return nil }
+
+// A yieldingFile fails before it takes the room that the log needs. A compaction can be tried again.
+type yieldingFile struct {
+	vfs.File
+	room    *room
+	allowed int
+}
+
+var errYielded = errors.New("a compaction gave way to other writes")
+
+func (f *yieldingFile) Write(p []byte) (int, error) {
+	if f.allowed -= len(p); f.allowed < 0 {
+		if f.allowed = ballastStep; f.room.free() < reserve+int64(len(p)) {
+			return 0, fmt.Errorf("%w: %w", errYielded, syscall.ENOSPC)
+		}
+	}
+	return f.File.Write(p)
+}
