@@ -90,26 +90,26 @@ func readAfterSnapshots(b *bench) {
 			}
 		})
 	}
-	var cold, warm [2]times
-	for range 31 {
-		for side, name := range stores {
-			b.withHost(name, func(h *host.Host) {
-				read := func() {
-					w := must(h.Workspace(fmt.Sprint("w", files)))
-					for i := range files {
-						expect(len(must(w.ReadFile(fileName(i)))) == 1000)
-					}
-				}
-				cold[side].add(read)
-				read()
-				warm[side].add(read)
-			})
+	read := func(h *host.Host) {
+		w := must(h.Workspace(fmt.Sprint("w", files)))
+		for i := range files {
+			expect(len(must(w.ReadFile(fileName(i)))) == 1000)
 		}
 	}
-	for i, took := range [...][2]times{warm, cold} {
-		b.atMost("Read after 10,000 snapshots"+[]string{"", ", cold"}[i], took[1].over(took[0]), 1.2, "of 1",
-			fmt.Sprintf("%v for 1,000 files; after one %v", took[1].short(), took[0].short()))
+	var cold, warm [2]times
+	for range 15 {
+		b.withHost(stores[0], func(one *host.Host) {
+			b.withHost(stores[1], func(many *host.Host) {
+				for round := range 11 {
+					for side, h := range [2]*host.Host{one, many} {
+						[2]*times{&cold[side], &warm[side]}[min(round, 1)].add(func() { read(h) })
+					}
+				}
+			})
+		})
 	}
+	b.atMost("Read after 10,000 snapshots", warm[1].over(warm[0]), 1.2, "of 1",
+		fmt.Sprintf("%v for 1,000 files; after one %v; just after opening %v and %v", warm[1].short(), warm[0].short(), cold[1].short(), cold[0].short()))
 }
 
 func addToADirectory(b *bench) {

@@ -21,7 +21,7 @@ func forksAndCollection(b *bench) {
 		w := must(h.Workspace("go"))
 		var sources []string
 		for match, err := range search.Glob(b.ctx, w.Files, "**/*.go") {
-			sources = append(sources, must(match, err).Path)
+			sources = append(sources, must(match, err))
 		}
 		for i := range 1000 {
 			fork := must(w.Fork("", fmt.Sprint("fork-", i), nil))
