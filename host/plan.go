@@ -2,6 +2,7 @@ package host
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -78,15 +79,18 @@ func ReadPlan(r io.Reader) (plan Plan, err error) {
 	d.DisallowUnknownFields()
 	err = d.Decode(into)
 	at := d.InputOffset()
-	if e, ok := errors.AsType[*json.SyntaxError](err); ok {
-		at = e.Offset
-	} else if e, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		at, err = e.Offset, fmt.Errorf("%s cannot be a JSON %s", strings.Trim("the plan's "+e.Field, " "), e.Value)
-	} else if errors.Is(err, io.ErrUnexpectedEOF) {
+	var syntax *json.SyntaxError
+	var mismatch *json.UnmarshalTypeError
+	switch {
+	case errors.As(err, &syntax):
+		at = syntax.Offset
+	case errors.As(err, &mismatch):
+		at, err = mismatch.Offset, fmt.Errorf("%s cannot be a JSON %s", cmp.Or(mismatch.Field, "this"), mismatch.Value)
+	case errors.Is(err, io.ErrUnexpectedEOF):
 		at, err = int64(len(data)), errors.New("it is cut short")
-	} else if err != nil {
+	case err != nil:
 		return plan, fmt.Errorf("the plan: %s", strings.TrimPrefix(err.Error(), "json: "))
-	} else if len(bytes.TrimSpace(data[at:])) > 0 {
+	case len(bytes.TrimSpace(data[at:])) > 0:
 		err = errors.New("something follows its end")
 	}
 	if err != nil {

@@ -91,22 +91,18 @@ func (r *chunkReader) fetch() error {
 	}
 	left := len(r.chunks)
 	var bad error
-	err = r.store.db.Scan(at.key[:], func(_, value []byte) bool {
+	// A fault that the scan meets may lie past what is wanted. If not, the next fetch meets it.
+	_ = r.store.db.Scan(at.key[:], func(_, value []byte) bool {
 		if d = r.chunks[0].Digest; !record(value).holds(d) {
 			return false
 		}
 		bad = r.consume(value)
 		return bad == nil && r.skipKnown()
 	})
-	switch {
-	case bad != nil:
-		err = bad
-	case len(r.chunks) == left: // it is being moved, or the fault may lie in another record
+	if bad == nil && len(r.chunks) == left { // it is damaged, or is being moved
 		return r.store.withRecord(d, r.consume)
-	default: // the next fetch meets any fault that matters
-		err = nil
 	}
-	return objectError(d, err)
+	return objectError(d, bad)
 }
 
 // consume decodes the first chunk from its record.

@@ -146,18 +146,18 @@ func listVerb(inv *invocation) *cobra.Command {
 		var damaged error
 		for _, name := range names {
 			row, err := inv.newWorkspaceRow(h, name)
-			if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ESTALE) {
-				continue // dropped meanwhile
-			} else if errors.Is(err, store.ErrDamaged) {
+			switch {
+			case errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ESTALE): // dropped meanwhile
+			case errors.Is(err, store.ErrDamaged):
 				damaged = err // and the others are still listed
-				continue
-			} else if err != nil {
+			case err != nil:
 				return err
-			}
-			if !inv.json {
+			case inv.json:
+				if err := inv.printJSON(row); err != nil {
+					return err
+				}
+			default:
 				rows = append(rows, []string{name, strconv.FormatInt(row.Files, 10), showSize(row.Bytes), showTime(row.Created), inv.quote(row.Source), row.limits()})
-			} else if err := inv.printJSON(row); err != nil {
-				return err
 			}
 		}
 		return cmp.Or(inv.table([]string{"NAME", "FILES", "SIZE", "CREATED", "SOURCE", "LIMITS"}, rows), damaged)

@@ -101,7 +101,7 @@ func (w *Walk) Diff(a, b *tree.Entry) (changes []Change, err error) {
 	var add func(Change) error
 	add = func(c Change) error {
 		switch both := c.Old != nil && c.New != nil; {
-		case int64(len(changes))+max(count(c.Old), count(c.New)) > MaxChanges && !(c.Old.IsDir() && c.New.IsDir()):
+		case int64(len(changes))+max(count(c.Old), count(c.New)) > MaxChanges && (!c.Old.IsDir() || !c.New.IsDir()):
 			return ErrTooMany
 		case both && c.Old.IsDir() != c.New.IsDir():
 			return errors.Join(add(Change{Path: c.Path, Old: c.Old}), add(Change{Path: c.Path, New: c.New}))

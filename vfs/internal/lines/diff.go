@@ -32,14 +32,15 @@ func Diff(a, b []string) (hunks []Hunk) {
 	// that two sides made the same change.
 	for i := 0; i < len(d.hunks); i++ {
 		h := d.hunks[i]
-		for {
-			if i+1 < len(d.hunks) && d.hunks[i+1].Start == h.End {
+		for moved := true; moved; {
+			switch {
+			case i+1 < len(d.hunks) && d.hunks[i+1].Start == h.End:
 				i++
 				h.End, h.ReplEnd = d.hunks[i].End, d.hunks[i].ReplEnd
-			} else if h.End < len(a) && (h.Start == h.End && b[h.ReplStart] == b[h.ReplEnd] || h.ReplStart == h.ReplEnd && a[h.Start] == a[h.End]) {
+			case h.End < len(a) && (h.Start == h.End && b[h.ReplStart] == b[h.ReplEnd] || h.ReplStart == h.ReplEnd && a[h.Start] == a[h.End]):
 				h = Hunk{Start: h.Start + 1, End: h.End + 1, ReplStart: h.ReplStart + 1, ReplEnd: h.ReplEnd + 1}
-			} else {
-				break
+			default:
+				moved = false
 			}
 		}
 		hunks = append(hunks, h)

@@ -26,7 +26,7 @@ const (
 	KindImport
 )
 
-// ImportCache, with a host directory's path after it, names the root of what its last import saw.
+// ImportCache and then a host path name the root of what the last import of that path saw.
 // Such a root may be removed at any time.
 const ImportCache = "import/"
 
