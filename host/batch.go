@@ -87,13 +87,13 @@ func Version(files *vfs.Files, path string) (string, error) {
 func (p *Plan) run(ctx context.Context, files *vfs.Files) (versions []string, err error) {
 	var failed []vfs.Conflict
 	for _, op := range p.Ops {
-		if op.IfVersion == "" {
+		if op.IfVersion == nil {
 			continue
 		}
 		if version, err := Version(files, op.Path); err != nil {
 			return nil, err
-		} else if version != op.IfVersion {
-			failed = append(failed, vfs.Conflict{Path: op.Path, Reason: fmt.Sprintf("its version is %s, and the plan wants %.40s", version, op.IfVersion)})
+		} else if version != *op.IfVersion {
+			failed = append(failed, vfs.Conflict{Path: op.Path, Reason: fmt.Sprintf("its version is %s, and the plan wants %.40s", version, *op.IfVersion)})
 		}
 	}
 	if failed != nil {

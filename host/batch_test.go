@@ -36,6 +36,7 @@ func TestAPlanThatIsRefusedChangesNothing(t *testing.T) {
 		first + `{"op":"write","path":"f","content":"","ifversion":"x"}]`:             `unknown field "ifversion"`,
 		first + `{"op":"write","path":"f","content":"","mode":"4755"}]`:               "not octal up to",
 		first + `{"op":"delete","path":"main.go","to":"x"}]`:                          `takes no "to"`,
+		first + `{"op":"delete","path":"main.go","if_version":""}]`:                   "is empty",
 		first + `{"op":"rm","path":"f"}]`:                                             "not write, edit",
 		first + `{"op":"delete","path":"f"}]`:                                         "op 2: delete f: no such file",
 		first + `{"op":"move","path":"new/f","to":"main.go"}]`:                        "file exists",
@@ -56,6 +57,7 @@ func TestAnEditKeepsAFileAsItWasSaved(t *testing.T) {
 		{"a\r\nb\r\nc\r\n", "a\nb", "a\nB", "a\r\nB\r\nc\r\n"},
 		{"a\r\nb", "b", "b\nc", "a\r\nb\r\nc"},
 		{"a\r\nb\nc\n", "b\nc", "B\nC", "a\r\nB\nC\n"},
+		{"x\nx\nx\n", "x\nx\n", "y", "x\nx\nx\n"},
 		{"\ufeffhello", "hello", "bye", "\ufeffbye"},
 		{"caf\xe9\nx\n", "x", "y", "caf\xe9\ny\n"},
 		{"caf\xe9\nx\n", "x", "é", "caf\xe9\nx\n"},
@@ -142,7 +144,7 @@ func TestVersionedWritesAreLinearizable(t *testing.T) {
 						continue
 					}
 					op.Input = access{seen, value}
-					_, err := w.Batch(t.Context(), host.Plan{Ops: []host.Op{{Op: "write", Path: "r", Content: new(value + padding), IfVersion: version}}})
+					_, err := w.Batch(t.Context(), host.Plan{Ops: []host.Op{{Op: "write", Path: "r", Content: new(value + padding), IfVersion: &version}}})
 					if _, ok := errors.AsType[*vfs.ConflictError](err); ok {
 						op.Output, err = "refused", nil
 						refused.Add(1)

@@ -37,6 +37,9 @@ func fillUp(dir string) {
 
 func TestAFullDisk(t *testing.T) {
 	for _, size := range []string{"8m", "40m"} {
+		if testing.Short() && size != "8m" {
+			continue
+		}
 		for _, way := range []string{"by itself", "by another", "by another, across a restart", "by another, and its ballast too"} {
 			t.Run(size+" "+way, func(t *testing.T) { fullDisk(t, smallDisk(t, size), way) })
 		}
@@ -94,6 +97,9 @@ func fullDisk(t *testing.T, disk, way string) {
 }
 
 func TestAFlippedByteIsAnErrorThatCheckPlaces(t *testing.T) {
+	if testing.Short() {
+		t.Skip("opens a store many times")
+	}
 	ctx, dir := t.Context(), t.TempDir()
 	h := must(host.Open(dir, nil))
 	w := must(h.Create(ctx, "w", "", nil))

@@ -18,6 +18,7 @@ import (
 	"github.com/cairn/cairn/host"
 	"github.com/cairn/cairn/store"
 	"github.com/cairn/cairn/vfs"
+	"github.com/cairn/cairn/vfs/source"
 	"github.com/cairn/cairn/wasi"
 )
 
@@ -92,8 +93,8 @@ func describeStore(ctx context.Context, h *host.Host) string {
 		ttl, _ := w.TTL()
 		source, quota := w.Source(), w.Quota()
 		scratch, _ := w.ReadFile("/tmp/scratch")
-		fmt.Fprintf(&b, "%s %x base %x scratch %q from %s %q %v limits %d %d %v, %d notes\n", name, digest(w.Files), digest(must(h.Files(name+"@base"))),
-			scratch, source.Dir, source.Exclude, source.GitIgnore, quota.Bytes, quota.Files, ttl, len(must(w.Notes())))
+		fmt.Fprintf(&b, "%s %x base %x scratch %q from %s %q %v limits %d %d %v\n", name, digest(w.Files), digest(must(h.Files(name+"@base"))),
+			scratch, source.Dir, source.Exclude, source.GitIgnore, quota.Bytes, quota.Files, ttl)
 		for _, s := range must(w.Log(ctx, "/")) {
 			fmt.Fprintf(&b, "  %s %q %q %d %x", s.ID, s.Label, s.Message, s.Time.UnixNano(), digest(s.Tree.Files()))
 			if c := s.Checkpoint; c != nil {
@@ -132,6 +133,12 @@ func TestStoresOfEveryFormatOpenWhole(t *testing.T) {
 		}
 		w := must(h.Workspace("main"))
 		check(w.Run(ctx, wasi.Job{Tool: "nothing"}))
+		check(errors.Join(os.RemoveAll(fixtureSource), source.Export(ctx, must(w.FindSnapshot("base")).Tree, fixtureSource, nil)))
+		must(w.Revert(ctx, nil))
+		if left := must(os.ReadDir(fixtureSource)); len(left) != 1 {
+			t.Errorf("a revert left %v", left)
+		}
+		check(os.RemoveAll(fixtureSource))
 		_, _, err := w.Undo(ctx, "", vfs.Report)
 		must(w.Merge(ctx, "fork", vfs.Report))
 		if _, gone := w.Stat("planned"); err != nil || gone == nil || !must(batch(w, fixturePlan)).Repeated || string(must(w.ReadFile("merged"))) != "changed again" {

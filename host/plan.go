@@ -44,8 +44,8 @@ const Absent = "absent"
 type Op struct {
 	Op   string `json:"op"`
 	Path string `json:"path"`
-	// IfVersion, unless empty, is the version that Path must have before the whole plan, or Absent.
-	IfVersion string `json:"if_version,omitempty"`
+	// IfVersion, unless nil, is the version that Path must have before the whole plan, or Absent.
+	IfVersion *string `json:"if_version,omitempty"`
 
 	Content       *string `json:"content,omitempty"`
 	ContentBase64 []byte  `json:"content_base64,omitzero"`
@@ -85,7 +85,7 @@ func ReadPlan(r io.Reader) (plan Plan, err error) {
 	case errors.As(err, &syntax):
 		at = syntax.Offset
 	case errors.As(err, &mismatch):
-		at, err = mismatch.Offset, fmt.Errorf("%s cannot be a JSON %s", cmp.Or(mismatch.Field, "this"), mismatch.Value)
+		at, err = mismatch.Offset, fmt.Errorf("%s cannot be a JSON %s, and must be a %s", cmp.Or(mismatch.Field, "this"), mismatch.Value, mismatch.Type.Kind())
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		at, err = int64(len(data)), errors.New("it is cut short")
 	case err != nil:
@@ -130,7 +130,7 @@ func (op *Op) problem() string {
 		name  string
 		given bool
 	}{
-		{"path", op.Path != ""}, {"if_version", op.IfVersion != ""}, {"content", op.Content != nil || op.ContentBase64 != nil},
+		{"path", op.Path != ""}, {"if_version", op.IfVersion != nil}, {"content", op.Content != nil || op.ContentBase64 != nil},
 		{"mode", op.Mode != ""}, {"old_string", op.OldString != ""}, {"new_string", op.NewString != nil},
 		{"replace_all", op.ReplaceAll}, {"to", op.To != ""}, {"overwrite", op.Overwrite},
 	} {
@@ -143,6 +143,9 @@ func (op *Op) problem() string {
 	}
 	if _, ok := op.perm(); op.Mode != "" && !ok {
 		return fmt.Sprintf(`"mode" is %.40q, and not octal up to "777"`, op.Mode)
+	}
+	if op.IfVersion != nil && *op.IfVersion == "" {
+		return `"if_version" is empty`
 	}
 	if op.Content != nil && op.ContentBase64 != nil {
 		return `write takes "content" or "content_base64", not both`

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
+	"runtime"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -15,7 +16,7 @@ import (
 )
 
 func TestAHostExpiresAndCollectsByItself(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	inFakeTime(t, func(t *testing.T) {
 		h, _ := open(t)
 		w := must(h.Create(t.Context(), "brief", "", &host.CreateOptions{Limits: vfs.Limits{TTL: 2 * time.Second}}))
 		slow, feed := io.Pipe()
@@ -64,4 +65,13 @@ func TestStatsSayWhatHoldsTheBytes(t *testing.T) {
 	if got != "10 7 1 2 5 4 3" {
 		t.Error(got)
 	}
+}
+
+// inFakeTime empties the process's pools before and after, since Pebble's have channels, which cannot cross.
+func inFakeTime(t *testing.T, test func(*testing.T)) {
+	for range 2 {
+		runtime.GC()
+		defer runtime.GC()
+	}
+	synctest.Test(t, test)
 }

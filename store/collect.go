@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"runtime"
 	"sync"
@@ -161,7 +162,8 @@ func (c *collection) exclusively(fn func() error) error {
 func (c *collection) sweepQueue(queued []record) {
 	var dead []record
 	for _, rec := range queued {
-		if c.marks.others[rec.digest()] == nil && c.queue.find(rec.digest()) != nil {
+		// One that is stored as well is marked there, and may be the mended copy of that.
+		if _, err := c.locate(rec.digest()); errors.Is(err, ErrNotFound) && c.marks.others[rec.digest()] == nil && c.queue.find(rec.digest()) != nil {
 			dead = append(dead, rec)
 			c.freed.add(rec.info(), 1)
 		}

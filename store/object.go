@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"slices"
 
 	"github.com/cairn/cairn/store/internal/db"
 )
@@ -84,7 +85,9 @@ func (s *Store) prepare(o Object) (Digest, record, error) {
 	if s.Keep(d); s.queue.find(d) != nil {
 		return d, nil, nil
 	}
-	if e, err := s.locate(d); !errors.Is(err, db.ErrNotFound) && !s.suspects.has(d, e.key) {
+	// Garbage can outlast what it refers to. Put again after that, it is queued too, so that a commit finds both.
+	e, err := s.locate(d)
+	if !errors.Is(err, db.ErrNotFound) && !s.suspects.has(d, e.key) && !slices.ContainsFunc(o.Refs, s.queue.has) {
 		return d, nil, err
 	}
 	return d, newRecord(d, o, s.codec), nil

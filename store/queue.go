@@ -38,9 +38,11 @@ func (q *queue) init(d *db.DB) error {
 		return err
 	}
 	// A crash can leave a table whose index entries and count never reached the log.
-	last, err := d.Last(keyIngested)
-	if len(last) == len(location{}) {
-		q.nextSeq = max(q.nextSeq, binary.BigEndian.Uint64(last[1:])+1)
+	tables, err := d.Spans([]byte{keyIngested})
+	if len(tables) > 0 {
+		var last location
+		copy(last[:], tables[len(tables)-1].Last)
+		q.nextSeq = max(q.nextSeq, last.seq()+1)
 	}
 	return err
 }
@@ -58,6 +60,8 @@ func (q *queue) find(d Digest) record {
 	defer q.mu.RUnlock()
 	return q.byDigest[d]
 }
+
+func (q *queue) has(d Digest) bool { return q.find(d) != nil }
 
 // all returns the records in order. They must not be changed.
 func (q *queue) all() []record {

@@ -55,7 +55,10 @@ func (s *Store) Roots(prefix string) (names []string, err error) {
 // creates the root and a zero to removes it. When MoveRoot returns nil, the move and all that to reaches
 // are durable. Concurrent moves share an fsync.
 func (s *Store) MoveRoot(name string, from, to Digest) error {
-	return s.moveRoot(name, from, to, db.Purpose(to.IsZero()))
+	if to.IsZero() {
+		return s.ShrinkRoot(name, from, to)
+	}
+	return s.moveRoot(name, from, to, db.Adding)
 }
 
 // ShrinkRoot is MoveRoot for a move that lets go of objects. Like a removal, it may use the room that

@@ -71,7 +71,10 @@ func (c *collection) survey() (all segments, err error) {
 		return nil, err
 	}
 	for _, span := range spans {
-		all = append(all, &segment{Span: span})
+		var first location
+		if copy(first[:], span.First); first.seq() < c.start {
+			all = append(all, &segment{Span: span})
+		}
 	}
 	return all, c.scanIndex(func(part []indexed) error {
 		for _, e := range part {
@@ -118,18 +121,19 @@ func (c *collection) sweep() error {
 			return err
 		}
 	}
-	if err := c.free(todo, func(location) bool { return true }); err != nil {
+	if err := c.free(todo, nil); err != nil {
 		return err
 	}
 	return unlessFull(c.db.Compact(c.ctx, []byte{keyLogged}))
 }
 
-// free deletes the index entries of the dead records that are chosen, and then thins some segments.
+// free deletes the index entries of the dead records that are chosen, or with nil, of all that are left,
+// and then thins some segments.
 func (c *collection) free(some segments, chosen func(location) bool) error {
 	err := c.scanIndex(func(part []indexed) error {
 		var dead []Digest
 		for _, e := range part {
-			if !c.isLive(e.key.seq()) && chosen(e.key) {
+			if !c.isLive(e.key.seq()) && (chosen == nil || chosen(e.key)) {
 				dead = append(dead, e.digest)
 			}
 		}
@@ -138,6 +142,9 @@ func (c *collection) free(some segments, chosen func(location) bool) error {
 		}
 		return c.exclusively(func() error { return c.unindex(dead) })
 	})
+	if chosen == nil {
+		c.collecting.Store(nil) // nothing that a writer can find is in danger any more
+	}
 	if err == nil {
 		err = c.db.Sync()
 	}

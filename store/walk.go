@@ -9,7 +9,7 @@ import (
 type walker struct {
 	store *Store
 	stack []Digest
-	// visit reports whether to go on below an object. One that is queued or missing has a zero key.
+	// visit reports whether to go on below an object. One that is only queued, or missing, has a zero key.
 	visit func(Digest, *indexEntry) bool
 }
 
@@ -21,12 +21,13 @@ func (w *walker) run(ctx context.Context) error {
 		}
 		d := w.stack[len(w.stack)-1]
 		w.stack = w.stack[:len(w.stack)-1]
-		var e indexEntry
-		var err error
-		if rec := w.store.queue.find(d); rec != nil {
-			e.Info = rec.info()
-		} else if e, err = w.store.locate(d); err != nil && !errors.Is(err, ErrNotFound) {
+		// Two writers can put an object at once, so one that is queued may be stored as well.
+		rec := w.store.queue.find(d)
+		e, err := w.store.locate(d)
+		if err != nil && !errors.Is(err, ErrNotFound) {
 			return objectError(d, err)
+		} else if err != nil && rec != nil {
+			e.Info = rec.info()
 		}
 		if !w.visit(d, &e) || e.Refs == 0 {
 			continue

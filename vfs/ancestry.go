@@ -2,149 +2,161 @@ package vfs
 
 import (
 	"cmp"
-	"errors"
-	"io/fs"
+	"context"
 	"slices"
-	"strings"
 
 	"github.com/cairn/cairn/store"
+	"github.com/cairn/cairn/vfs/internal/delta"
 	"github.com/cairn/cairn/vfs/internal/tree"
 )
 
-// A merge needs the files of a snapshot that both sides descend from, and history alone keeps no files. So
-// a workspace's Peers pin more snapshots than its log shows:
-//
-//	NAME  its last exchange with that workspace, for as long as that exists
-//	@ID   where one of its forebears was forked
-//	#ID   where the job began whose changes are kept as that snapshot
-const (
-	maxPeers     = 256
-	maxForebears = 8
-)
-
-func startOf(snapshot store.Digest) string { return "#" + snapshotID(snapshot) }
-
-func addPeer(s *store.Store, peers *tree.Table, name string, pin pinRecord) error {
-	pin.Label, pin.Number = "", 0
-	d, err := putRecord(s, pin)
-	if err == nil {
-		err = peers.Set(s, tree.Row{Name: name, Ref: d, Time: now()})
-	}
-	if err != nil {
-		return err
-	}
-	return peers.KeepNewest(s, maxPeers)
+// An ancestry finds where a merge between two workspaces starts.
+type ancestry struct {
+	ctx     context.Context
+	store   *store.Store
+	records [2]*workspaceRecord
+	peers   map[store.Digest]bool
 }
 
-func inheritPeers(s *store.Store, parent *workspaceRecord) (peers tree.Table, err error) {
-	rows, err := parent.Peers.All(s)
-	if err != nil {
-		return peers, err
-	}
-	if row, err := parent.Labels.Get(s, forkLabel); err != nil {
-		return peers, err
-	} else if !row.Ref.IsZero() {
-		rows = append(rows, tree.Row{Name: "@" + snapshotID(row.Ref), Ref: row.Ref, Time: now()})
-	}
-	slices.SortFunc(rows, func(a, b tree.Row) int { return b.Time.Compare(a.Time) })
-	forebears := 0
-	err = peers.Set(s, slices.DeleteFunc(rows, func(row tree.Row) bool {
-		if row.Name[0] == '@' {
-			forebears++
-			return forebears > maxForebears
-		}
-		return row.Name[0] == '#'
-	})...)
-	return peers, err
-}
+// maxVirtual bounds how deep ancestors are merged with each other.
+const maxVirtual = 4
 
-// forgetPeers unpins the exchanges with workspaces that are gone.
-func (ws *Workspaces) forgetPeers(s *store.Store, peers *tree.Table) error {
-	rows, err := peers.All(s)
-	var gone []tree.Row
-	for _, row := range rows {
-		if _, err := ws.root(row.Name); !strings.ContainsAny(row.Name, "@#") && errors.Is(err, fs.ErrNotExist) {
-			gone = append(gone, tree.Row{Name: row.Name})
-		}
-	}
-	return cmp.Or(err, peers.Set(s, gone...))
-}
-
-// ancestor returns the newest snapshot that ours and theirs, a snapshot of from, both descend from, and
-// whose files are kept. Without one, it returns where their changes start, and no Snapshot.
-func ancestor(s *store.Store, ours, from *workspaceRecord, theirs pinRecord) (pinRecord, error) {
-	const inOurs, inTheirs = 1, 2
-	type step struct {
-		digest store.Digest
-		snapshotRecord
-	}
-	var frontier []step // deepest last, so a snapshot is left only after all that descend from it
-	sides := map[store.Digest]int{}
-	reach := func(d store.Digest, side int) error {
-		if known := sides[d] != 0; d.IsZero() || known {
-			sides[d] |= side
-			return nil
-		}
-		rec, err := loadRecord[snapshotRecord](s, d)
-		i, _ := slices.BinarySearchFunc(frontier, rec.Depth, func(st step, depth int64) int { return cmp.Compare(st.Depth, depth) })
-		sides[d], frontier = side, slices.Insert(frontier, i, step{d, rec})
-		return err
-	}
-	pinned, err := peerPins(s, ours, from)
-	if err != nil {
-		return theirs, err
-	}
-	pinned[theirs.Snapshot] = true
-	for err = cmp.Or(reach(ours.Head, inOurs), reach(theirs.Snapshot, inTheirs)); len(frontier) > 0 && err == nil; {
-		last := frontier[len(frontier)-1]
-		frontier = frontier[:len(frontier)-1]
-		if sides[last.digest] == inOurs|inTheirs {
-			a, errA := ours.Pins.Get(s, snapshotID(last.digest))
-			b, errB := from.Pins.Get(s, snapshotID(last.digest))
-			if err = cmp.Or(errA, errB); pinned[last.digest] || !a.Ref.IsZero() || !b.Ref.IsZero() {
-				return pinRecord{Snapshot: last.digest, Tree: last.Tree, Base: last.Base}, err
-			}
-		}
-		for _, parent := range last.Parents {
-			err = cmp.Or(err, reach(parent, sides[last.digest]))
-		}
-	}
-	if err != nil {
-		return theirs, err
-	}
-	return unrelatedStart(s, ours, from, theirs)
-}
-
-func peerPins(s *store.Store, records ...*workspaceRecord) (map[store.Digest]bool, error) {
-	pinned := map[store.Digest]bool{}
-	for _, rec := range records {
+// mergeStart returns the files that ours and theirs, a snapshot of from, have in common. It has a Snapshot
+// only if that is the one newest ancestor of both whose files are kept.
+func mergeStart(ctx context.Context, s *store.Store, ours, from *workspaceRecord, theirs pinRecord) (pinRecord, error) {
+	a := &ancestry{ctx, s, [2]*workspaceRecord{ours, from}, map[store.Digest]bool{theirs.Snapshot: true}}
+	for _, rec := range a.records {
 		for row, err := range rec.Peers.Rows(s, "") {
 			var pin pinRecord
 			if err == nil {
 				pin, err = loadRecord[pinRecord](s, row.Ref)
 			}
 			if err != nil {
-				return nil, err
+				return pin, err
 			}
-			pinned[pin.Snapshot] = true
+			a.peers[pin.Snapshot] = true
 		}
 	}
-	return pinned, nil
+	return a.start(pinRecord{Snapshot: ours.Head, Base: ours.Base}, theirs, 0)
 }
 
-// unrelatedStart is their base if the two began alike, and otherwise nothing.
-func unrelatedStart(s *store.Store, ours, from *workspaceRecord, theirs pinRecord) (start pinRecord, err error) {
-	if ours.Base != theirs.Base && (ours.Source == "" || ours.Source != from.Source) {
-		start.Tree, err = tree.PutRoot(s, newEntry(fs.ModeDir|defaultDirPerm))
-		start.Base = theirs.Base
+// start merges the ancestors if there are several, as git does. Where they clash, both sides then differ
+// from the start.
+func (a *ancestry) start(ours, theirs pinRecord, depth int) (start pinRecord, err error) {
+	var common []pinRecord
+	if depth < maxVirtual {
+		if common, err = a.newestCommon(ours.Snapshot, theirs.Snapshot); err != nil {
+			return start, err
+		}
+	}
+	if len(common) == 0 {
+		start.Tree, err = a.alike(ours.Base, theirs.Base)
+		start.Base = start.Tree
 		return start, err
 	}
-	start = pinRecord{Tree: theirs.Base, Base: theirs.Base}
-	// A fork of a base began with that base, though an apply may have moved its own since.
-	if row, err := from.Labels.Get(s, forkLabel); err == nil && !row.Ref.IsZero() {
-		if pin, err := loadRecord[pinRecord](s, row.Ref); err == nil && pin.Tree == pin.Base {
-			start = pinRecord{Tree: pin.Tree, Base: pin.Base}
+	start = common[0]
+	for _, other := range common[1:] {
+		below, err := a.start(common[0], other, depth+1)
+		if err == nil {
+			start.Tree, err = mergeStored(a.ctx, a.store, below.Tree, start.Tree, other.Tree, Markers)
+		}
+		if err == nil {
+			start.Base, err = mergeStored(a.ctx, a.store, below.Base, start.Base, other.Base, Ours)
+		}
+		if start.Snapshot = (store.Digest{}); err != nil {
+			return start, err
 		}
 	}
 	return start, nil
+}
+
+// alike returns what two trees have in common. Starting from that, a merge removes nothing on a guess.
+func (a *ancestry) alike(x, y store.Digest) (store.Digest, error) {
+	tops, err := loadRoots(a.store, x, y)
+	if err != nil {
+		return x, err
+	}
+	var draft tree.Draft
+	err = delta.NewWalk(a.ctx, a.store).Topmost("/", &tops[0], &tops[1], func(c delta.Change) error {
+		if !c.Old.IsDir() || !c.New.IsDir() {
+			draft.At(c.Path).Set(nil)
+		}
+		return nil
+	})
+	if err != nil {
+		return x, err
+	}
+	top, err := draft.Apply(a.store, &tops[0])
+	if err != nil {
+		return x, err
+	}
+	return tree.PutRoot(a.store, *top)
+}
+
+func (a *ancestry) hasFiles(snapshot store.Digest) (bool, error) {
+	for _, rec := range a.records {
+		if row, err := rec.Pins.Get(a.store, snapshotID(snapshot)); err != nil || !row.Ref.IsZero() {
+			return err == nil, err
+		}
+	}
+	return a.peers[snapshot], nil
+}
+
+// What is known of a snapshot in a search.
+const (
+	inOurs = 1 << iota
+	inTheirs
+	superseded // it is an ancestor of one that was found
+)
+
+// A search goes down history from two sides at once.
+type search struct {
+	store    *store.Store
+	frontier []step // deepest last, so a snapshot is left only after all that descend from it
+	marks    map[store.Digest]int
+	severed  map[store.Digest]int // the sides that have undone each join
+}
+
+type step struct {
+	digest store.Digest
+	snapshotRecord
+}
+
+func (s *search) reach(d store.Digest, marks int) error {
+	if d.IsZero() || marks&(inOurs|inTheirs) == 0 {
+		return nil
+	}
+	known := s.marks[d] != 0
+	if s.marks[d] |= marks; known {
+		return nil
+	}
+	rec, err := loadRecord[snapshotRecord](s.store, d)
+	i, _ := slices.BinarySearchFunc(s.frontier, rec.Depth, func(st step, depth int64) int { return cmp.Compare(st.Depth, depth) })
+	s.frontier = slices.Insert(s.frontier, i, step{d, rec})
+	return err
+}
+
+// newestCommon returns the ancestors of both whose files are kept, but for those that others descend from.
+func (a *ancestry) newestCommon(ours, theirs store.Digest) (found []pinRecord, err error) {
+	s := &search{store: a.store, marks: map[store.Digest]int{}, severed: map[store.Digest]int{}}
+	err = cmp.Or(s.reach(ours, inOurs), s.reach(theirs, inTheirs))
+	for err == nil && slices.ContainsFunc(s.frontier, func(st step) bool { return s.marks[st.digest]&superseded == 0 }) {
+		last := s.frontier[len(s.frontier)-1]
+		s.frontier = s.frontier[:len(s.frontier)-1]
+		marks := s.marks[last.digest]
+		if marks == inOurs|inTheirs {
+			var kept bool
+			if kept, err = a.hasFiles(last.digest); kept {
+				found, marks = append(found, pinRecord{Snapshot: last.digest, Tree: last.Tree, Base: last.Base}), marks|superseded
+			}
+		}
+		s.severed[last.Severs] |= marks &^ superseded
+		for i, parent := range last.Parents {
+			if i == len(last.Parents)-1 && marks&superseded == 0 {
+				marks &^= s.severed[last.digest]
+			}
+			err = cmp.Or(err, context.Cause(a.ctx), s.reach(parent, marks))
+		}
+	}
+	return found, err
 }

@@ -50,9 +50,10 @@ type Checkpoint struct {
 }
 
 // Record calls fn to change the live files, and then, whatever fn returns, commits. If fn changed anything,
-// that is a checkpoint, with action as its message. It leaves out what other writers did meanwhile, unless
-// fn changed a path both before and after one of them did.
+// that is a checkpoint, with action as its message. It leaves out what other writers did meanwhile, but a
+// path that fn changed both before and after one of them did is a conflict for an undo.
 func (w *Workspace) Record(action string, fn func(*Files) error) (err error) {
+	defer w.Use()()
 	s, err := w.begin()
 	if err != nil {
 		return w.wrap("change", err)
@@ -72,12 +73,10 @@ func (w *Workspace) begin() (*session, error) {
 	defer w.gate.open()
 	s := &session{hold: w.store.Hold(roots[0].Ref), before: roots[0], others: map[string]*tree.Entry{}}
 	w.gate.sessions = append(w.gate.sessions, s)
-	w.users.Add(1)
 	return s, nil
 }
 
 func (w *Workspace) end(s *session, action string) error {
-	defer w.users.Add(-1)
 	defer s.hold.Release()
 	g := w.gate
 	g.touch()
@@ -97,6 +96,9 @@ func (w *Workspace) end(s *session, action string) error {
 			return err
 		}
 		c := checkpointRecord{Action: rawString(action), Before: rec.state, After: rec.state, Mixed: s.mixed}
+		for _, path := range s.shared[:min(len(s.shared), maxPaths)] {
+			c.Shared = append(c.Shared, rawString(path))
+		}
 		if c.Before.Tree, err = tree.PutRoot(w.store, before); err != nil {
 			return err
 		}

@@ -1,6 +1,7 @@
 package vfs
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -15,17 +16,20 @@ import (
 // Collect lets go of all that has expired or is only a cache, and then runs [store.Store.Collect].
 func (ws *Workspaces) Collect(ctx context.Context) (store.Collected, error) {
 	_, err := ws.Expire()
-	sources := map[string]bool{}
-	err = errors.Join(err, ws.eachRecord(func(name string, rec workspaceRecord) error {
-		if sources[tree.ImportCache+string(rec.Source)] = true; rec.Peers == (tree.Table{}) {
-			return nil
-		}
-		w, err := ws.Open(name)
-		if err != nil {
-			return err
-		}
-		return w.amend("collect", true, func(rec *workspaceRecord) error { return ws.forgetPeers(ws.store, &rec.Peers) })
+	sources, heirs, peers := map[string]bool{}, descendants{}, map[string][]tree.Row{}
+	err = errors.Join(err, ws.eachRecord(func(name string, rec workspaceRecord) (err error) {
+		sources[tree.ImportCache+string(rec.Source)] = true
+		peers[name], err = rec.Peers.All(ws.store)
+		return cmp.Or(err, heirs.add(ws.store, name, rec.Head))
 	}))
+	for name, rows := range peers {
+		if len(rows) == 0 {
+			continue
+		}
+		if w, err := ws.Open(name); err == nil { // these can wait for the next time
+			_ = w.amend("", true, func(rec *workspaceRecord) error { return heirs.forgetPeers(ws.store, &rec.Peers, rows) })
+		}
+	}
 	caches, listErr := ws.store.Roots(tree.ImportCache)
 	for _, name := range caches {
 		if !sources[name] {
@@ -79,9 +83,16 @@ func (ws *Workspaces) inUse() (digests []store.Digest) {
 	ws.mu.Unlock()
 	for _, w := range open {
 		w.mu.Lock()
-		w.volume.eachInode(func(i *inode) { digests = append(digests, i.stored()) }, func(dir *node) { digests = append(digests, dir.pages) })
+		digests = append(digests, w.volume.inUse()...)
 		w.mu.Unlock()
 	}
+	return digests
+}
+
+func (v *volume) inUse() (digests []store.Digest) {
+	v.mu.RLock()
+	defer v.mu.RUnlock()
+	v.eachInode(func(i *inode) { digests = append(digests, i.stored()) }, func(dir *node) { digests = append(digests, dir.pages) })
 	return digests
 }
 
@@ -91,10 +102,8 @@ func (i *inode) stored() store.Digest {
 	return i.data.Stored()
 }
 
-// eachInode visits every live file and directory, some more than once.
+// eachInode visits every live file and directory, some more than once. The read lock is enough.
 func (v *volume) eachInode(visit func(*inode), visitDir func(*node)) {
-	v.mu.RLock()
-	defer v.mu.RUnlock()
 	var walk func(*node)
 	walk = func(n *node) {
 		if visit(n.inode); n.kind.IsDir() {
@@ -121,8 +130,8 @@ func (v *volume) eachInode(visit func(*inode), visitDir func(*node)) {
 // drop ends the volume. The files that are open stay readable for as long as anyone has them.
 func (v *volume) drop(hold *store.Store) {
 	v.mu.Lock()
+	defer v.mu.Unlock()
 	v.ended, v.parting = errDropped, hold
-	v.mu.Unlock()
 	v.eachInode(func(i *inode) {
 		if i.opens.Load() > 0 {
 			hold.Keep(i.stored())

@@ -137,3 +137,18 @@ func TestWritersBesideCollections(t *testing.T) {
 		t.Error(must(f.all.Check(t.Context(), nil)))
 	}
 }
+
+func TestAPrivateCopyHoldsOnlyWhatItHas(t *testing.T) {
+	f := uncached(t)
+	check(f.Try(t.Context(), "", func(files *vfs.Files) error {
+		for i := range 8 {
+			check(files.WriteFile("f", distinct(i, 1<<20), 0o644))
+			must(files.Tree("f"))
+		}
+		if must(f.all.Collect(t.Context())); must(f.store.Stats()).StoredBytes>>20 != 1 {
+			t.Error(must(f.store.Stats()))
+		}
+		return nil
+	}))
+	f.want("f", string(distinct(7, 1<<20)))
+}

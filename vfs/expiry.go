@@ -47,44 +47,57 @@ func (w *Workspace) SetTTL(ttl time.Duration) error {
 func (w *Workspace) Use() (done func()) {
 	w.users.Add(1)
 	w.gate.touch()
-	w.noteUse(16)
+	w.noteUse(false)
 	return sync.OnceFunc(func() {
 		w.gate.touch()
 		w.users.Add(-1)
 	})
 }
 
-// noteUse makes the time of last use durable, once it has moved by more than a part of the TTL, or with no
-// part, at all. It does not fail a reader for that.
-func (w *Workspace) noteUse(part int64) {
+// noteUse makes the time of last use durable, if exactly is set or it has moved by a sixteenth of the
+// TTL. It does not fail a reader for that.
+func (w *Workspace) noteUse(exactly bool) {
 	if !w.gate.mortal.Load() {
 		return
 	}
 	_ = w.amend("", false, func(rec *workspaceRecord) error {
-		if used := w.gate.used.Load(); rec.TTL > 0 && (part == 0 || used-rec.Used > int64(rec.TTL)/part) {
+		if used := w.gate.used.Load(); rec.TTL > 0 && (exactly || used-rec.Used > int64(rec.TTL)/16) {
 			rec.Used = used
 		}
 		return nil
 	})
 }
 
-// expired counts being in use as a use.
-func (w *Workspace) expired() bool {
+// expire drops a workspace whose TTL has run out, and reports whether it had. The caller holds ws.mu.
+func (ws *Workspaces) expire(w *Workspace) (expired bool, err error) {
 	if !w.gate.mortal.Load() || !w.mu.TryLock() { // a commit is a use too
-		return false
+		return false, nil
 	}
-	ttl := w.record.TTL
-	w.mu.Unlock()
-	if ttl > 0 && (w.users.Load() > 0 || w.volume.openFiles() > 1) { // its tmp always is
-		w.gate.touch()
-		return false
+	defer w.mu.Unlock()
+	if w.record.TTL == 0 || !w.endIfIdle() {
+		return false, nil
 	}
-	return ttl > 0 && time.Since(time.Unix(0, w.gate.used.Load())) > ttl
+	if err = ws.drop(w.name); err != nil {
+		w.volume.mu.Lock()
+		defer w.volume.mu.Unlock()
+		w.volume.ended = nil
+	}
+	return true, err
 }
 
-func (v *volume) openFiles() (count int) {
-	v.eachInode(func(i *inode) { count += int(i.opens.Load()) }, func(*node) {})
-	return count
+// endIfIdle decides and ends in one step, so that nothing comes into use between the two.
+func (w *Workspace) endIfIdle() bool {
+	v := w.volume
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	open := 0
+	v.eachInode(func(i *inode) { open += int(i.opens.Load()) }, func(*node) {})
+	if w.users.Load() > 0 || open > 1 { // its tmp always is
+		w.gate.touch()
+	} else if time.Since(time.Unix(0, w.gate.used.Load())) > w.record.TTL {
+		v.ended = errDropped
+	}
+	return v.ended != nil
 }
 
 // Expire drops the workspaces whose TTL has run out, and the checkpoints that are too old. It returns the
@@ -106,7 +119,7 @@ func (ws *Workspaces) Expire() (shortest time.Duration, err error) {
 		if err != nil {
 			return err
 		}
-		if w.noteUse(16); rec.TTL > 0 {
+		if w.noteUse(false); rec.TTL > 0 {
 			shortest = min(cmp.Or(shortest, rec.TTL), rec.TTL)
 		}
 		return w.amend("trim the checkpoints of", true, func(rec *workspaceRecord) error { return ws.ring.trim(ws.store, &rec.Checkpoints) })

@@ -115,19 +115,23 @@ var errReadFileSize = fmt.Errorf("%w: ReadFile takes up to 1 GiB; use Open", sys
 // WriteFile makes data the content of a file, creating it with perm if need be. In a workspace, the
 // old bytes give way to the new in one step, and stay if those are over its quota.
 func (f *Files) WriteFile(path string, data []byte, perm fs.FileMode) error {
-	flag := os.O_WRONLY | os.O_CREATE
+	flag := os.O_WRONLY
 	_, atOnce := f.fs.(*gated)
 	if !atOnce {
-		flag |= os.O_TRUNC
+		flag |= os.O_CREATE | os.O_TRUNC
 	}
 	file, err := f.OpenFile(path, flag, perm)
+	made := atOnce && err != nil
+	if made {
+		file, err = f.OpenFile(path, flag|os.O_CREATE, perm)
+	}
 	if err != nil {
 		return err
 	}
-	if h, ok := file.h.(*handle); ok && atOnce {
-		err = file.wrap("write", h.replace(data))
-	} else {
+	if h, ok := file.h.(*handle); !ok || !atOnce {
 		_, err = file.Write(data)
+	} else if err = file.wrap("write", h.replace(data)); err != nil && made && h.n.stat("").Size == 0 {
+		_ = f.Unlink(h.Path())
 	}
 	return errors.Join(err, file.Close())
 }

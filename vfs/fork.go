@@ -48,7 +48,7 @@ func (w *Workspace) share(hold *store.Store, op, snapshot, message string) (pin 
 			message += "@" + snapshot
 		}
 		if pin = at.pinRecord; pin.Snapshot.IsZero() {
-			pin, err = putSnapshot(hold, at.Tree, at.Base, message, at.head)
+			pin, err = putSnapshot(hold, snapshotRecord{Tree: at.Tree, Base: at.Base, Message: message}, at.head)
 		}
 		if snapshot == "" {
 			rec.Head = pin.Snapshot

@@ -30,7 +30,9 @@ func mount(s *store.Store, roots []tree.Entry, ceiling ceiling) (g *gate, err er
 	r := &routes{volume: v, scratch: v.addRoot(scratchName, roots[1])}
 	v.meter.ceiling, v.meter.used = ceiling, usageOf(roots)
 	r.tmp, err = v.Open(r.scratch, tmpName, OpenDirectory, 0)
-	return &gate{routes: r}, err
+	g = &gate{routes: r}
+	v.roots[0].via = &gated{r, g, nil}
+	return g, err
 }
 
 // files returns the way in for a session's changes, or with nil, for anyone's.

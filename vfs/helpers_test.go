@@ -13,6 +13,13 @@ import (
 
 func init() { _ = flag.Set("rapid.seed", "1") } // the command line overrides it
 
+func TestMain(m *testing.M) {
+	if flag.Parse(); testing.Short() {
+		_ = flag.Set("rapid.checks", "20")
+	}
+	m.Run()
+}
+
 func must[T any](v T, err error) T {
 	check(err)
 	return v

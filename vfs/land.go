@@ -15,6 +15,7 @@ type landing struct {
 	rec   workspaceRecord // as the next commit will be, but for the roots
 	roots []tree.Entry    // the tree and the scratch space
 
+	nameless   Quota
 	checkpoint checkpointRecord // what is known of it beforehand
 	backward   bool             // it goes back to how things were, which no quota refuses
 }
@@ -32,6 +33,8 @@ func (w *Workspace) land(op, action string, change func(*landing) error) error {
 	defer w.gate.open()
 	l := &landing{hold: w.store.Hold(), rec: w.record, roots: slices.Clone(roots)}
 	defer l.hold.Release()
+	named, all := usageOf(roots), w.volume.meter.used
+	l.nameless = Quota{all.Bytes - named.Bytes, all.Files - named.Files}
 	if err := w.commitLanding(l, action, change); err != nil {
 		return w.wrap(op, err)
 	}
@@ -52,7 +55,7 @@ func (w *Workspace) commitLanding(l *landing, action string, change func(*landin
 	if err := change(l); err != nil {
 		return err
 	}
-	if err := l.rec.ceiling().admit(used, usageOf(l.roots)); err != nil && !l.backward {
+	if err := l.ceiling().admit(used, usageOf(l.roots)); err != nil && !l.backward {
 		return err
 	}
 	if err := l.rec.setRoots(w.store, l.roots); err != nil {
@@ -80,13 +83,15 @@ func (v *volume) show(old, roots []tree.Entry) {
 	}
 }
 
-// private runs fn on a volume of its own, and returns what that makes of the roots.
-func private(hold *store.Store, roots []tree.Entry, c ceiling, fn func(*gate) error) ([]tree.Entry, error) {
-	g, err := mount(hold, roots, c)
+// private runs fn on a volume of its own, and returns what that makes of the roots. Hold must keep the old
+// roots, and is given the new.
+func (w *live) private(hold *store.Store, roots []tree.Entry, c ceiling, fn func(*gate) error) ([]tree.Entry, error) {
+	g, err := mount(w.store, roots, c)
 	if err != nil {
 		return nil, err
 	}
 	v := g.routes.volume
+	defer w.store.Watch(v.inUse)()
 	defer func() {
 		v.mu.Lock()
 		defer v.mu.Unlock()
@@ -95,7 +100,19 @@ func private(hold *store.Store, roots []tree.Entry, c ceiling, fn func(*gate) er
 	if err := fn(g); err != nil {
 		return nil, err
 	}
-	return v.snapshot()
+	if roots, err = g.shut(); err != nil {
+		return nil, err
+	}
+	defer g.open()
+	hold.Keep(roots[0].Ref, roots[1].Ref)
+	return roots, nil
+}
+
+// ceiling leaves room for the files that are open without a name.
+func (l *landing) ceiling() ceiling {
+	c := l.rec.ceiling()
+	c.floor = Quota{c.floor.Bytes - l.nameless.Bytes, c.floor.Files - l.nameless.Files}
+	return c
 }
 
 // mergeBase makes the changes between two bases in the landing's.
@@ -112,7 +129,7 @@ func mergeStored(ctx context.Context, s *store.Store, base, ours, theirs store.D
 	if err != nil {
 		return ours, err
 	}
-	merged, _, err := delta.NewWalk(ctx, s).Merge(tops[0], tops[1], tops[2], delta.Rules{Settle: settle.lines(), WholeFiles: true})
+	merged, _, err := delta.NewWalk(ctx, s).Merge(tops[0], tops[1], tops[2], delta.Rules{Settle: settle.lines(), WholeFiles: settle != Markers})
 	if err != nil {
 		return ours, err
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"runtime"
 	"strings"
 	"sync"
 	"syscall"
@@ -77,7 +78,7 @@ func TestAForkCountsItsOwnGrowth(t *testing.T) {
 }
 
 func TestATTLRunsFromLastUse(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	inFakeTime(t, func(t *testing.T) {
 		f := newFixture(t, "f", "x")
 		check(f.SetTTL(time.Hour))
 		after := func(wait time.Duration, want bool) {
@@ -104,4 +105,13 @@ func TestATTLRunsFromLastUse(t *testing.T) {
 		after(11*time.Minute, false)
 		wantErr(t, second(f.all.Open("w")), fs.ErrNotExist)
 	})
+}
+
+// inFakeTime empties the process's pools before and after, since Pebble's have channels, which cannot cross.
+func inFakeTime(t *testing.T, test func(*testing.T)) {
+	for range 2 {
+		runtime.GC()
+		defer runtime.GC()
+	}
+	synctest.Test(t, test)
 }

@@ -1,11 +1,13 @@
 package vfs
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"strings"
 
+	"github.com/cairn/cairn/store"
 	"github.com/cairn/cairn/vfs/internal/delta"
 	"github.com/cairn/cairn/vfs/internal/lines"
 	"github.com/cairn/cairn/vfs/internal/tree"
@@ -82,7 +84,7 @@ func (w *Workspace) Merge(ctx context.Context, from *Workspace, snapshot string,
 	ref := strings.TrimSuffix(from.name+"@"+snapshot, "@")
 	known := false
 	err = w.land("merge "+ref+" into", "merge "+ref, func(l *landing) error {
-		start, err := ancestor(l.hold, &l.rec, &source, theirs)
+		start, err := mergeStart(ctx, l.hold, &l.rec, &source, theirs)
 		if known = start.Snapshot == theirs.Snapshot; err != nil || known {
 			return err
 		}
@@ -99,7 +101,7 @@ func (w *Workspace) Merge(ctx context.Context, from *Workspace, snapshot string,
 				return err
 			}
 		}
-		return l.join(from.name, theirs)
+		return cmp.Or(l.join(theirs.Snapshot), addPeer(l.hold, &l.rec.Peers, from.name, theirs), addPeer(l.hold, &l.rec.Peers, from.name+beforeSuffix, start))
 	})
 	if err == nil && !known && from.live != w.live {
 		// This only spares some later merge a conflict, so it may fail.
@@ -108,35 +110,30 @@ func (w *Workspace) Merge(ctx context.Context, from *Workspace, snapshot string,
 	return settled, err
 }
 
-// join makes a snapshot an ancestor of the landing's files, and pins it under a peer's name.
-func (l *landing) join(peer string, pin pinRecord) error {
-	if err := l.rec.setRoots(l.hold, l.roots); err != nil {
-		return err
-	}
-	joined, err := putSnapshot(l.hold, l.rec.Tree, l.rec.Base, "", l.rec.Head, pin.Snapshot)
+// join makes a snapshot an ancestor of the landing's files.
+func (l *landing) join(snapshot store.Digest) error {
+	err := l.extend(snapshotRecord{}, snapshot)
+	l.checkpoint.Join = l.rec.Head
+	return err
+}
+
+// sever takes a join back.
+func (l *landing) sever(join store.Digest) error {
+	rec, err := loadRecord[snapshotRecord](l.hold, join)
 	if err != nil {
 		return err
 	}
-	l.rec.Head = joined.Snapshot
-	return addPeer(l.hold, &l.rec.Peers, peer, pin)
+	l.checkpoint.Parted = rec.Parents[len(rec.Parents)-1]
+	return l.extend(snapshotRecord{Severs: join})
 }
 
-// Refresh lands the changes from the base to source, as Merge does, and makes source the base.
-func (w *Workspace) Refresh(ctx context.Context, source Tree, settle Settle) (settled []Conflict, err error) {
-	err = w.land("refresh", "refresh", func(l *landing) error {
-		theirs, err := source.dirIn(l.hold)
-		if err != nil {
-			return err
-		}
-		base, err := tree.LoadRoot(l.hold, l.rec.Base)
-		if err != nil {
-			return err
-		}
-		if settled, err = l.merge(ctx, base, theirs, settle, w.name, "its source"); err != nil {
-			return err
-		}
-		l.rec.Base, err = tree.PutRoot(l.hold, theirs)
+// extend makes snap, with the landing's files, its head.
+func (l *landing) extend(snap snapshotRecord, moreParents ...store.Digest) error {
+	if err := l.rec.setRoots(l.hold, l.roots); err != nil {
 		return err
-	})
-	return settled, err
+	}
+	snap.Tree, snap.Base = l.rec.Tree, l.rec.Base
+	head, err := putSnapshot(l.hold, snap, append([]store.Digest{l.rec.Head}, moreParents...)...)
+	l.rec.Head = head.Snapshot
+	return err
 }

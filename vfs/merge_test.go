@@ -186,3 +186,57 @@ func TestADiffOfCopiesWithoutEndIsRefused(t *testing.T) {
 	}
 	wantErr(t, second(vfs.Diff(t.Context(), vfs.Tree{}, must(f.Tree("/")))), syscall.E2BIG)
 }
+
+// history does steps such as "fork a b", "merge a b", "undo a", "drop a", "gc" and "a: COMMANDS".
+func history(f *fixture, steps string) {
+	ctx := f.t.Context()
+	open := func(name string) *vfs.Workspace { return must(f.all.Open(name)) }
+	for step := range strings.SplitSeq(steps, ",") {
+		a := append(strings.Fields(step), "")
+		name, snapshot, _ := strings.Cut(a[1], "@")
+		switch a[0] {
+		case "fork":
+			must(open(name).Fork(snapshot, a[2], nil))
+		case "merge":
+			must(open(a[2]).Merge(ctx, open(name), snapshot, vfs.Report))
+		case "snapshot":
+			must(open(name).Snapshot("", ""))
+		case "restore":
+			check(open(name).Restore(snapshot))
+		case "undo":
+			undo(open(name), "")
+		case "redo":
+			undo(open(name), must(open(name).Log(ctx, "x"))[0].ID)
+		case "drop":
+			check(f.all.Drop(name))
+		case "gc":
+			must(f.all.Collect(ctx))
+		default:
+			name, commands, _ := strings.Cut(strings.TrimSpace(step), ":")
+			script(open(name).Files, commands)
+		}
+	}
+}
+
+func TestMergesOverTangledHistory(t *testing.T) {
+	for steps, want := range map[string]string{
+		"fork w a, fork w b, a: w x 1, merge a w, merge a b, b: rm x, merge b w":                                                 "n=0",
+		"fork w a, w: w m 1, fork w b, a: w x 1, merge a w, merge a b, drop a, gc, b: rm x; rm m, merge b w":                     "n=0",
+		"fork w a, fork w b, fork w c, a: w x 1, b: w y 1, merge a w, merge b w, merge b c, merge a c, c: rm x; rm y, merge c w": "n=0",
+		"fork w a, a: w x 1, merge a w, snapshot w, undo w, gc, merge a w":                                                       "n=0 x=1",
+		"fork w a, a: w x 1, merge a w, snapshot w, undo w, merge w a, merge a w":                                                "n=0 x=1",
+		"fork w a, a: w x 1, merge a w, undo w, fork w c, merge a c, merge c w":                                                  "n=0 x=1",
+		"fork w a, a: w x 1, merge a w, undo w, snapshot w, redo w, w: rm x, merge a w":                                          "n=0",
+		"w: w m 1, fork w a, a: w x 1, restore w@base, merge a w":                                                                "m=1 n=0 x=1",
+		"w: w m 1, fork w@base a, a: w x 1; rm n, merge a w":                                                                     "m=1 x=1",
+	} {
+		t.Run(steps, func(t *testing.T) {
+			f := newFixture(t, "n", "0")
+			start := must(f.Tree("/"))
+			check(f.all.Drop("w"))
+			f.Workspace = must(f.all.Create("w", start, nil))
+			history(f, steps)
+			f.has(want)
+		})
+	}
+}

@@ -21,14 +21,13 @@ type record interface {
 
 // state is the part of a workspace that a checkpoint can take back.
 type state struct {
-	Tree  store.Digest `json:"tree"`
-	Base  store.Digest `json:"base"`
-	Head  store.Digest `json:"head,omitzero"`  // the parent of the next snapshot
-	Peers tree.Table   `json:"peers,omitzero"` // pins that are kept only for merging: see ancestry.go
+	Tree store.Digest `json:"tree"`
+	Base store.Digest `json:"base"`
+	Head store.Digest `json:"head,omitzero"` // the parent of the next snapshot
 }
 
 func (s state) refs() []store.Digest {
-	return []store.Digest{s.Tree, s.Base, s.Head, store.Digest(s.Peers)}
+	return []store.Digest{s.Tree, s.Base, s.Head}
 }
 
 // workspaceRecord is what a workspace's root names.
@@ -37,6 +36,7 @@ type workspaceRecord struct {
 	Scratch     store.Digest `json:"scratch"`
 	Pins        tree.Table   `json:"pins,omitzero"`        // by snapshot id
 	Labels      tree.Table   `json:"labels,omitzero"`      // the same pins, by label
+	Peers       tree.Table   `json:"peers,omitzero"`       // pins that are kept only for merging
 	Checkpoints tree.Table   `json:"checkpoints,omitzero"` // by number and id
 	Receipts    tree.Table   `json:"receipts,omitzero"`    // by the hash of an idempotency key
 	Notes       tree.Table   `json:"notes,omitzero"`
@@ -52,9 +52,10 @@ type workspaceRecord struct {
 
 // origin is a Source.
 type origin struct {
-	Source    rawString `json:"source,omitzero"`
-	Exclude   rawString `json:"exclude,omitzero"` // a NUL ends each
-	GitIgnore bool      `json:"gitignore,omitzero"`
+	Source    rawString    `json:"source,omitzero"`
+	Exclude   rawString    `json:"exclude,omitzero"` // a NUL ends each
+	GitIgnore bool         `json:"gitignore,omitzero"`
+	Ignores   store.Digest `json:"ignores,omitzero"` // a tree of the first import's .gitignore files
 }
 
 // A rawString need not be UTF-8, so it is stored quoted as in Go.
@@ -71,8 +72,8 @@ func (s *rawString) UnmarshalText(quoted []byte) error {
 func (workspaceRecord) kind() byte { return tree.KindWorkspace }
 
 func (r workspaceRecord) refs() []store.Digest {
-	refs := append(r.state.refs(), r.Scratch)
-	for _, t := range []tree.Table{r.Pins, r.Labels, r.Checkpoints, r.Receipts, r.Notes} {
+	refs := append(r.state.refs(), r.Scratch, r.Ignores)
+	for _, t := range []tree.Table{r.Pins, r.Labels, r.Peers, r.Checkpoints, r.Receipts, r.Notes} {
 		refs = append(refs, store.Digest(t))
 	}
 	return refs
@@ -83,7 +84,8 @@ type snapshotRecord struct {
 	Tree    store.Digest   `json:"tree"`
 	Base    store.Digest   `json:"base"`
 	Parents []store.Digest `json:"parents,omitzero"`
-	Depth   int64          `json:"depth"` // more than any parent's
+	Depth   int64          `json:"depth"`           // more than any parent's
+	Severs  store.Digest   `json:"severs,omitzero"` // an ancestor whose merge of its last parent was undone
 	Time    time.Time      `json:"time"`
 	Message string         `json:"message,omitzero"`
 }
@@ -105,18 +107,21 @@ func (r pinRecord) refs() []store.Digest { return []store.Digest{r.Snapshot, r.T
 
 // checkpointRecord is one change. Its id is random, since marking it undone makes a new object.
 type checkpointRecord struct {
-	ID       string      `json:"id"`
-	Number   int64       `json:"number"`
-	Time     time.Time   `json:"time"`
-	Actor    rawString   `json:"actor,omitzero"`
-	Action   rawString   `json:"action"`
-	Before   state       `json:"before"`
-	After    state       `json:"after"`
-	Paths    []rawString `json:"paths,omitzero"` // the first of them
-	Changed  int         `json:"changed"`
-	Undoes   string      `json:"undoes,omitzero"`
-	UndoneBy string      `json:"undone_by,omitzero"`
-	Mixed    bool        `json:"mixed,omitzero"` // it includes other writers' work
+	ID       string       `json:"id"`
+	Number   int64        `json:"number"`
+	Time     time.Time    `json:"time"`
+	Actor    rawString    `json:"actor,omitzero"`
+	Action   rawString    `json:"action"`
+	Before   state        `json:"before"`
+	After    state        `json:"after"`
+	Paths    []rawString  `json:"paths,omitzero"` // the first of them
+	Changed  int          `json:"changed"`
+	Undoes   string       `json:"undoes,omitzero"`
+	UndoneBy string       `json:"undone_by,omitzero"`
+	Join     store.Digest `json:"join,omitzero"`   // the snapshot by which it merged another
+	Parted   store.Digest `json:"parted,omitzero"` // the snapshot whose merge it undid
+	Shared   []rawString  `json:"shared,omitzero"` // paths where it includes other writers' work
+	Mixed    bool         `json:"mixed,omitzero"`  // it may do so anywhere
 }
 
 func (checkpointRecord) kind() byte             { return tree.KindCheckpoint }

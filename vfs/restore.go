@@ -46,7 +46,7 @@ func (w *Workspace) RestorePath(snapshot, name string) error {
 		if entries[len(entries)-1], err = tree.Relink(l.hold, *e); err != nil {
 			return err
 		}
-		l.roots, err = private(l.hold, l.roots, ceiling{}, func(g *gate) error { return g.routes.restorePath(entries) })
+		l.roots, err = w.private(l.hold, l.roots, ceiling{}, func(g *gate) error { return g.routes.restorePath(entries) })
 		return err
 	})
 }

@@ -1,7 +1,9 @@
 package vfs
 
 import (
+	"cmp"
 	"context"
+	"io/fs"
 	"maps"
 	"path"
 	"slices"
@@ -14,7 +16,10 @@ import (
 )
 
 // maxOthers bounds the paths that a session remembers.
-const maxOthers = 1 << 17
+const (
+	maxOthers      = 1 << 17
+	maxOthersBytes = 32 << 20
+)
 
 // A session is one writer's work on the live files, on its way to being a checkpoint. It records nothing of
 // its own changes, which are the difference between its start and its end. It records those of others, so
@@ -26,6 +31,8 @@ type session struct {
 	// The gate's watching guards these.
 	before tree.Entry
 	others map[string]*tree.Entry // what paths held before others changed them; nil for nothing
+	shared []string               // paths that it changed both before and after another did
+	bytes  int                    // of all the paths that have been in others
 	mixed  bool                   // others' work can no longer be told apart
 }
 
@@ -82,7 +89,7 @@ func (s *session) cover(at string) (top string) {
 }
 
 func (s *session) noteOther(v *volume, at string) (then func(), err error) {
-	if s.mixed || s.cover(at) != "" {
+	if s.mixed || s.cover(at) != "" || slices.Contains(s.shared, at) {
 		return nil, nil
 	}
 	e, err := v.entryAt(at, s.hold)
@@ -90,45 +97,87 @@ func (s *session) noteOther(v *volume, at string) (then func(), err error) {
 }
 
 func (s *session) add(at string, e *tree.Entry) {
-	if s.mixed = s.mixed || len(s.others) == maxOthers; !s.mixed && s.cover(at) == "" {
-		s.others[at] = e
+	if s.mixed = s.mixed || len(s.others) == maxOthers || s.bytes > maxOthersBytes; !s.mixed && s.cover(at) == "" {
+		s.others[at], s.bytes = e, s.bytes+len(at)
 		s.overlapped.Store(true)
 	}
 }
 
 // noteOwn is for a change that builds on what others did. That becomes part of how things were before,
-// unless the session had changed the same path earlier still: then it counts as the session's own.
+// unless the session had changed the same path earlier still: then the path is shared.
 func (s *session) noteOwn(v *volume, at string) (then func(), err error) {
-	top := s.cover(at)
+	if s.mixed {
+		return nil, nil
+	}
+	top, err := s.narrow(v, at)
 	related := []string{top}
-	if top == "" || v.isDirAt(top) {
-		if top == "" && !v.isDirAt(at) {
-			return nil, nil
-		}
-		related = s.sortedOthers(func(p string) bool { return within(p, at) || top != "" && within(p, top) })
+	if top == "" && !v.isDirAt(at) || err != nil {
+		return nil, err
+	} else if top == "" || s.others[top].IsDir() || v.isDirAt(top) {
+		related = s.sortedOthers(func(p string) bool { return within(p, cmp.Or(top, at)) })
 	}
 	var draft tree.Draft
+	var shared []string
 	walk := delta.NewWalk(context.Background(), s.hold)
 	for _, p := range related {
-		was, err := tree.Find(s.hold, &s.before, p)
+		e, err := v.entryAt(p, s.hold)
 		if err != nil {
 			return nil, err
 		}
-		if untouched, _ := walk.Equal(was, s.others[p]); untouched {
-			e, err := v.entryAt(p, s.hold)
-			if err != nil {
-				return nil, err
+		switch same, _ := walk.Equal(e, s.others[p]); {
+		case same:
+		case walk.Has(&s.before, p, s.others[p]):
+			draft.At(p).Set(e.Renumbered())
+			for dir := path.Dir(p); dir != "/"; dir = path.Dir(dir) { // the session may have made them
+				draft.At(dir).MakeLike(new(newEntry(fs.ModeDir | defaultDirPerm)))
 			}
-			draft.At(p).Set(renumbered(e))
+		default:
+			shared = append(shared, p)
 		}
 	}
 	before, err := draft.Apply(s.hold, &s.before)
 	return func() {
-		s.before = *before
+		s.before, s.shared = *before, append(s.shared, shared...)
+		s.mixed = len(s.shared) > maxPaths
 		for _, p := range related {
 			delete(s.others, p)
 		}
 	}, err
+}
+
+// narrow returns the cover of a path, once any directory that others changed only in part is remembered by
+// those parts.
+func (s *session) narrow(v *volume, at string) (top string, err error) {
+	for top = s.cover(at); s.others[top].IsDir() && v.isDirAt(top); top = s.cover(at) {
+		was := s.others[top]
+		now, err := v.entryAt(top, s.hold)
+		if err != nil {
+			return "", err
+		}
+		delete(s.others, top)
+		var modes tree.Draft
+		err = delta.NewWalk(context.Background(), s.hold).Topmost(top, was, now, func(c delta.Change) error {
+			if !c.Old.IsDir() || !c.New.IsDir() {
+				if _, earlier := s.others[c.Path]; !earlier {
+					s.add(c.Path, c.Old)
+				}
+				return nil
+			}
+			dir, err := tree.Find(s.hold, &s.before, c.Path)
+			if dir.IsDir() {
+				changed := *dir
+				changed.Mode = c.New.Mode
+				modes.At(c.Path).Set(&changed)
+			}
+			return err
+		})
+		before, applyErr := modes.Apply(s.hold, &s.before)
+		if s.mixed = s.mixed || err != nil || applyErr != nil; s.mixed {
+			return "", nil
+		}
+		s.before = *before
+	}
+	return top, nil
 }
 
 // sortedOthers puts each directory before what is in it.
@@ -136,16 +185,6 @@ func (s *session) sortedOthers(wanted func(string) bool) []string {
 	paths := slices.DeleteFunc(slices.Collect(maps.Keys(s.others)), func(p string) bool { return !wanted(p) })
 	slices.Sort(paths)
 	return paths
-}
-
-// renumbered gives an entry from another moment a number that nothing else has.
-func renumbered(e *tree.Entry) *tree.Entry {
-	if e == nil {
-		return nil
-	}
-	fresh := *e
-	fresh.Salt = tree.NewInode()
-	return &fresh
 }
 
 // noteLanding is told of another's change to the whole tree. The gate is shut.
@@ -169,7 +208,7 @@ func (s *session) own(end tree.Entry) (before, after tree.Entry, err error) {
 	links := map[uint64]tree.Entry{}
 	for _, p := range s.sortedOthers(func(string) bool { return true }) {
 		e := s.others[p]
-		if draft.At(p).Set(renumbered(e)); e != nil && e.Link != 0 {
+		if draft.At(p).Set(e.Renumbered()); e != nil && e.Link != 0 {
 			links[e.Link] = *e
 		}
 	}

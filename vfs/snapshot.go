@@ -54,7 +54,7 @@ func (w *Workspace) Snapshot(label, message string) (snap Snapshot, err error) {
 		if len(message) > maxMessage {
 			return fmt.Errorf("%w: the message is over %d KiB", fs.ErrInvalid, maxMessage>>10)
 		}
-		pin, err := putSnapshot(w.store, rec.Tree, rec.Base, message, rec.Head)
+		pin, err := putSnapshot(w.store, snapshotRecord{Tree: rec.Tree, Base: rec.Base, Message: message}, rec.Head)
 		if err != nil {
 			return err
 		}
@@ -89,8 +89,8 @@ func (w *Workspace) checkLabel(rec *workspaceRecord, label string) error {
 }
 
 // putSnapshot adds to history. It passes over parents that are zero.
-func putSnapshot(s *store.Store, files, base store.Digest, message string, parents ...store.Digest) (pin pinRecord, err error) {
-	snap := snapshotRecord{Tree: files, Base: base, Time: now().UTC(), Message: message}
+func putSnapshot(s *store.Store, snap snapshotRecord, parents ...store.Digest) (pin pinRecord, err error) {
+	snap.Time = now().UTC()
 	for _, d := range parents {
 		if d.IsZero() {
 			continue
@@ -102,7 +102,7 @@ func putSnapshot(s *store.Store, files, base store.Digest, message string, paren
 		snap.Parents, snap.Depth = append(snap.Parents, d), max(snap.Depth, parent.Depth+1)
 	}
 	d, err := putRecord(s, snap)
-	return pinRecord{Snapshot: d, Tree: files, Base: base}, err
+	return pinRecord{Snapshot: d, Tree: snap.Tree, Base: snap.Base}, err
 }
 
 func addPin(s *store.Store, rec *workspaceRecord, pin pinRecord) error {

@@ -20,11 +20,11 @@ import (
 // The workspace's other writers wait meanwhile, so fn can check what it reads and never conflicts. It
 // must be brief, and must use neither the Workspace nor, after it returns, the Files.
 func (w *Workspace) Update(action string, fn func(*Files) error) error {
-	return w.land("change", cmp.Or(action, "update"), func(l *landing) error { return l.update(fn) })
+	return w.land("change", cmp.Or(action, "update"), func(l *landing) error { return w.updateIn(l, fn) })
 }
 
-func (l *landing) update(fn func(*Files) error) error {
-	roots, err := private(l.hold, l.roots, l.rec.ceiling(), func(g *gate) error { return fn(g.files(nil)) })
+func (w *live) updateIn(l *landing, fn func(*Files) error) error {
+	roots, err := w.private(l.hold, l.roots, l.ceiling(), func(g *gate) error { return fn(g.files(nil)) })
 	if err == nil {
 		l.roots = roots
 	}
@@ -33,12 +33,13 @@ func (l *landing) update(fn func(*Files) error) error {
 
 // Limits on idempotency keys.
 const (
-	MaxReceipts    = 10_000 // the fewest keys that a workspace remembers
+	maxReceipts    = 10_000 // the fewest keys that a workspace remembers
 	maxReceiptSize = 4 << 20
 )
 
 // UpdateOnce is Update under an idempotency key. The receipt that fn returns is committed with its changes.
 // If the key has one already, it returns that and does not call fn, even if the change has since been undone.
+// A workspace remembers at least its last 10,000 keys.
 func (w *Workspace) UpdateOnce(action, key string, fn func(*Files) (receipt []byte, err error)) (receipt []byte, repeated bool, err error) {
 	name := fmt.Sprintf("%.16x", sha256.Sum256([]byte(key)))
 	err = w.land("change", cmp.Or(action, "update"), func(l *landing) error {
@@ -51,7 +52,7 @@ func (w *Workspace) UpdateOnce(action, key string, fn func(*Files) (receipt []by
 			receipt = append(receipt, r.Receipt...)
 			return err
 		}
-		err = l.update(func(files *Files) (err error) {
+		err = w.updateIn(l, func(files *Files) (err error) {
 			if receipt, err = fn(files); len(receipt) > maxReceiptSize {
 				err = fmt.Errorf("%w: the receipt is over %d MiB", fs.ErrInvalid, maxReceiptSize>>20)
 			}
@@ -72,8 +73,8 @@ func addReceipt(s *store.Store, receipts *tree.Table, name string, receipt []byt
 	}
 	if count, _, err := receipts.Size(s); err != nil {
 		return err
-	} else if count >= MaxReceipts+MaxReceipts/4 { // since this rewrites the whole table
-		if err := receipts.KeepNewest(s, MaxReceipts); err != nil {
+	} else if count >= maxReceipts+maxReceipts/4 { // since this rewrites the whole table
+		if err := receipts.KeepNewest(s, maxReceipts); err != nil {
 			return err
 		}
 	}
@@ -100,7 +101,7 @@ func (w *Workspace) Try(ctx context.Context, action string, fn func(*Files) erro
 	if err != nil {
 		return err
 	}
-	after, err := private(hold, before, start.ceiling(), func(g *gate) error { return fn(g.files(nil)) })
+	after, err := w.private(hold, before, start.ceiling(), func(g *gate) error { return fn(g.files(nil)) })
 	if err != nil {
 		return err
 	}
@@ -122,7 +123,7 @@ func (w *Workspace) Try(ctx context.Context, action string, fn func(*Files) erro
 
 // keepAside makes a snapshot of files, which came from start and not from the workspace as it is now.
 func (l *landing) keepAside(start state, files tree.Entry, message string) (id string, err error) {
-	began, err := putSnapshot(l.hold, start.Tree, start.Base, "", start.Head)
+	began, err := putSnapshot(l.hold, snapshotRecord{Tree: start.Tree, Base: start.Base}, start.Head)
 	if err != nil {
 		return "", err
 	}
@@ -130,9 +131,9 @@ func (l *landing) keepAside(start state, files tree.Entry, message string) (id s
 	if err != nil {
 		return "", err
 	}
-	pin, err := putSnapshot(l.hold, top, start.Base, message, began.Snapshot)
+	pin, err := putSnapshot(l.hold, snapshotRecord{Tree: top, Base: start.Base, Message: message}, began.Snapshot)
 	if err != nil {
 		return "", err
 	}
-	return snapshotID(pin.Snapshot), cmp.Or(addPin(l.hold, &l.rec, pin), l.join(startOf(pin.Snapshot), began))
+	return snapshotID(pin.Snapshot), cmp.Or(addPin(l.hold, &l.rec, pin), l.join(began.Snapshot), addPeer(l.hold, &l.rec.Peers, startOf(pin.Snapshot), began))
 }

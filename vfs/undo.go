@@ -1,6 +1,7 @@
 package vfs
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -27,19 +28,24 @@ func (w *Workspace) Undo(ctx context.Context, checkpoint string, settle Settle) 
 		if err != nil {
 			return err
 		}
-		if settled, err = l.merge(ctx, tops[0], tops[1], settle, "later work", "the undo"); err != nil {
+		if settled, err = l.reverse(ctx, c, tops[0], tops[1], settle); err != nil {
 			return err
 		}
 		if err := l.mergeBase(ctx, c.After.Base, c.Before.Base, Theirs); err != nil {
 			return err
 		}
-		if l.rec.Head == c.After.Head { // so a merge that is undone can be made again
+		l.checkpoint, l.backward = checkpointRecord{ID: newCheckpointID(), Undoes: c.ID}, true
+		switch { // so that a merge that is undone can be made again
+		case !c.Join.IsZero():
+			err = l.sever(c.Join)
+		case !c.Parted.IsZero():
+			err = l.join(c.Parted)
+		case l.rec.Head == c.After.Head:
 			l.rec.Head = c.Before.Head
 		}
-		if l.rec.Peers == c.After.Peers {
-			l.rec.Peers = c.Before.Peers
+		if err != nil {
+			return err
 		}
-		l.checkpoint, l.backward = checkpointRecord{ID: newCheckpointID(), Undoes: c.ID}, true
 		c.UndoneBy = l.checkpoint.ID
 		if undone, err = w.load(at); err != nil {
 			return err
@@ -47,6 +53,35 @@ func (w *Workspace) Undo(ctx context.Context, checkpoint string, settle Settle) 
 		return w.markUndone(&l.rec, at, l.checkpoint.ID, true)
 	})
 	return undone, settled, err
+}
+
+// reverse merges from after to before. Only Theirs takes back a path that the checkpoint shared with others.
+func (l *landing) reverse(ctx context.Context, c *checkpointRecord, after, before tree.Entry, settle Settle) (conflicts []Conflict, err error) {
+	var kept tree.Draft
+	for _, path := range c.Shared {
+		e, err := tree.Find(l.hold, &after, string(path))
+		if err = cmp.Or(err, kept.MakeParents(l.hold, &after, string(path))); err != nil {
+			return nil, err
+		}
+		if conflicts = append(conflicts, Conflict{string(path), "another writer changed it in between"}); settle != Theirs {
+			kept.At(string(path)).Set(e.Renumbered())
+		}
+	}
+	top, err := kept.Apply(l.hold, &before)
+	if err == nil && top != &before {
+		before, err = tree.Recount(l.hold, *top, nil)
+	}
+	if err != nil {
+		return nil, err
+	}
+	more, err := l.merge(ctx, after, before, settle, "later work", "the undo")
+	if e, ok := errors.AsType[*ConflictError](err); ok {
+		more, err = e.Conflicts, nil
+	}
+	if conflicts = append(conflicts, more...); err == nil && settle == Report && len(conflicts) > 0 {
+		return nil, &ConflictError{Conflicts: conflicts}
+	}
+	return conflicts, err
 }
 
 func (w *Workspace) toUndo(rec *workspaceRecord, name string) (at point, err error) {
@@ -62,8 +97,8 @@ func (w *Workspace) toUndo(rec *workspaceRecord, name string) (at point, err err
 	case c.UndoneBy != "":
 		err = fmt.Errorf("checkpoint %s was undone already, by %s", c.ID, c.UndoneBy)
 	case c.Mixed:
-		err = fmt.Errorf("others changed over %d paths during checkpoint %s, and their work would go too; restore %s@%[2]s%[4]s, if that is wanted",
-			maxOthers, c.ID, w.name, beforeSuffix)
+		err = fmt.Errorf("too much of others' work is mixed into checkpoint %s to take it back alone; restore %s@%[1]s%[3]s, if that may go too",
+			c.ID, w.name, beforeSuffix)
 	}
 	return at, err
 }

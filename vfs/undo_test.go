@@ -7,7 +7,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/cairn/cairn/vfs"
@@ -81,6 +80,8 @@ func TestACheckpointLeavesOutWhatOthersDidMeanwhile(t *testing.T) {
 		{"", "w d/b 1", "w d/a 1", "d/b=1 old=0"},
 		{"w a 1", "w old 1", "w old 2", "old=1"},
 		{"", "w d/b 1", "mv d e", "d/b=1 old=0"},
+		{"w d/a 1", "x d; w d/b 1", "w d/c 1", "d/b=1 old=0"},
+		{"w d/a 1", "w d/b 1", "x d/b", "d/b=1 old=0"},
 		{"w a 1", "mv old new", "", "new=0"},
 	} {
 		for way, other := range map[string]func(*vfs.Workspace){
@@ -147,7 +148,7 @@ func TestLogOfAPath(t *testing.T) {
 }
 
 func TestTheRingIsBounded(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	inFakeTime(t, func(t *testing.T) {
 		f := newFixture(t)
 		check(f.all.Close())
 		f.all = vfs.NewWorkspaces(f.store, &vfs.Ring{Count: 12, Bytes: 1 << 20, Age: time.Hour})
@@ -169,4 +170,23 @@ func TestTheRingIsBounded(t *testing.T) {
 		must(f.all.Expire())
 		count(0, func(*vfs.Files, int) error { return nil })
 	})
+}
+
+func TestAPathThatWritersTookTurnsAtIsAConflict(t *testing.T) {
+	for settle, want := range map[vfs.Settle]string{vfs.Ours: "d/new=x d/old=A2", vfs.Theirs: "d/new=x d/old=0"} {
+		f := newFixture(t, "d/old", "0")
+		other := f.fork("other", "w d/new x; w d/old B")
+		check(f.Record("job", func(files *vfs.Files) error {
+			script(files, "w d/old A1; w d/a 1")
+			check(f.Graft("/", must(other.Tree("/"))))
+			script(files, "w d/old A2")
+			return nil
+		}))
+		if _, _, err := f.Undo(t.Context(), "", vfs.Report); conflictsOf(err) != "/d/old" {
+			t.Error(err)
+		}
+		_, _, err := f.Undo(t.Context(), "", settle)
+		check(err)
+		f.has(want)
+	}
 }

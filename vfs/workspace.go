@@ -195,7 +195,7 @@ func (w *Workspace) move(rec workspaceRecord, shrinks bool) error {
 
 // close ends the volume before sealing it, so that no write succeeds and misses the last commit.
 func (w *Workspace) close() error {
-	w.noteUse(0)
+	w.noteUse(true)
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	v := w.volume

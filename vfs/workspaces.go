@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -24,8 +26,9 @@ type Workspaces struct {
 	ring    Ring
 	unwatch func()
 
-	mu   sync.Mutex
-	live map[string]*Workspace // nil once closed
+	mu     sync.Mutex // never held while waiting for a workspace's
+	live   map[string]*Workspace
+	closed bool
 }
 
 // NewWorkspaces returns the workspaces in s. Ring may be nil.
@@ -49,13 +52,18 @@ func (ws *Workspaces) Create(name string, t Tree, setup *Setup) (*Workspace, err
 	defer hold.Release()
 	source := setup.Source
 	rec := workspaceRecord{Quota: setup.Quota, TTL: setup.TTL}
-	rec.origin = origin{rawString(source.Dir), rawString(strings.Join(source.Exclude, "\x00")), source.GitIgnore}
+	rec.origin = origin{rawString(source.Dir), rawString(strings.Join(source.Exclude, "\x00")), source.GitIgnore, store.Digest{}}
 	top, err := t.dirIn(hold)
 	if err = cmp.Or(err, setup.check(), rec.ceiling().admit(Quota{}, usageOf([]tree.Entry{top}))); err == nil {
 		top, err = tree.Relink(hold, top) // t may hold only some names of a file
 	}
 	if err == nil {
 		rec.Tree, err = tree.PutRoot(hold, top)
+	}
+	if err == nil && source.GitIgnore {
+		if top, err = ignoreFiles(hold, top); err == nil {
+			rec.Ignores, err = tree.PutRoot(hold, top)
+		}
 	}
 	if err != nil {
 		return nil, fmt.Errorf("create %s: %w", name, err)
@@ -86,7 +94,7 @@ func (ws *Workspaces) add(hold *store.Store, name string, rec workspaceRecord) (
 		return nil, err
 	}
 	ws.mu.Lock()
-	closed := ws.live == nil
+	closed := ws.closed
 	ws.mu.Unlock()
 	if closed {
 		return nil, store.ErrClosed
@@ -123,14 +131,17 @@ func (ws *Workspaces) Open(name string) (*Workspace, error) {
 	ws.mu.Lock()
 	defer ws.mu.Unlock()
 	w, err := ws.load(name)
-	if err == nil && w.expired() {
-		return nil, cmp.Or(ws.drop(name), notFound("no workspace %q: its TTL has run out", name))
+	if err != nil {
+		return nil, err
 	}
-	return w, err
+	if expired, err := ws.expire(w); expired {
+		return nil, cmp.Or(err, notFound("no workspace %q: its TTL has run out", name))
+	}
+	return w, nil
 }
 
 func (ws *Workspaces) load(name string) (*Workspace, error) {
-	if ws.live == nil {
+	if ws.closed {
 		return nil, store.ErrClosed
 	}
 	if w := ws.live[name]; w != nil {
@@ -170,15 +181,21 @@ func (ws *Workspaces) List() ([]string, error) {
 func (ws *Workspaces) Drop(name string) error {
 	ws.mu.Lock()
 	defer ws.mu.Unlock()
+	for w := ws.live[name]; w != nil; w = ws.live[name] {
+		ws.mu.Unlock()
+		w.mu.Lock()
+		if ws.mu.Lock(); ws.live[name] == w {
+			defer w.mu.Unlock()
+			break
+		}
+		w.mu.Unlock()
+	}
 	return ws.drop(name)
 }
 
+// drop needs ws.mu, and the workspace's own lock if it is live.
 func (ws *Workspaces) drop(name string) error {
 	w := ws.live[name]
-	if w != nil {
-		w.mu.Lock()
-		defer w.mu.Unlock()
-	}
 	root, err := ws.root(name)
 	if err != nil {
 		return err
@@ -196,12 +213,16 @@ func (ws *Workspaces) drop(name string) error {
 // Close commits every open workspace and ends its use. It leaves the store open.
 func (ws *Workspaces) Close() error {
 	ws.mu.Lock()
-	defer ws.mu.Unlock()
+	open := slices.Collect(maps.Values(ws.live))
+	ws.closed = true
+	ws.mu.Unlock()
 	var errs []error
-	for _, w := range ws.live {
+	for _, w := range open {
 		errs = append(errs, w.close())
 	}
-	ws.live = nil
 	ws.unwatch()
+	ws.mu.Lock()
+	defer ws.mu.Unlock()
+	clear(ws.live)
 	return errors.Join(errs...)
 }

@@ -66,7 +66,7 @@ func storeProcess(inv *invocation) *cobra.Command {
 		server, err := inv.beStoreProcess()
 		var said startup
 		if err != nil {
-			said.Error, said.NoSocket = err.Error(), errors.Is(err, errNoSocket)
+			said.Error, said.NoSocket, said.Damaged = err.Error(), errors.Is(err, errNoSocket), errors.Is(err, store.ErrDamaged)
 			said.Locked, _ = errors.AsType[*store.LockedError](err)
 		}
 		_ = json.NewEncoder(inv.stdout).Encode(said) // if that client has gone, others may come

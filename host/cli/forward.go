@@ -65,6 +65,7 @@ func (inv *invocation) forward(dir string) error {
 
 // startup is the one line that a new store process prints.
 type startup struct {
+	Damaged  bool               `json:"damaged,omitzero"`
 	Error    string             `json:"error,omitzero"`
 	Locked   *store.LockedError `json:"locked,omitzero"`
 	NoSocket bool               `json:"no_socket,omitzero"`
@@ -107,6 +108,8 @@ func (inv *invocation) startStoreProcess(dir string) error {
 		return fmt.Errorf("open store %s: %w", dir, said.Locked)
 	case said.NoSocket:
 		return errNoSocket
+	case said.Damaged:
+		return damagedStore(said.Error)
 	case said.Error != "":
 		return errors.New(said.Error)
 	}
@@ -138,3 +141,9 @@ func stopVerb(inv *invocation) *cobra.Command {
 	cmd.Flags().BoolVar(&request.Force, "force", false, "even one of another version that has work in progress")
 	return cmd
 }
+
+// damagedStore is a store process's error that was [store.ErrDamaged].
+type damagedStore string
+
+func (e damagedStore) Error() string { return string(e) }
+func (damagedStore) Unwrap() error   { return store.ErrDamaged }

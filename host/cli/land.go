@@ -64,6 +64,9 @@ func (inv *invocation) merges(use, short, theirs string, into int, merge func(*h
 		// It is done, so a change that is too large to list is no error.
 		after, _ := w.Tree("/")
 		changes, _ := vfs.Diff(inv.ctx, before, after)
+		if len(changes)+len(settled) == 0 && before.Version() == after.Version() {
+			inv.say("no file in %s has changed", w.Name())
+		}
 		defer inv.printConflicts("S", settled)
 		return inv.printChanges(changes)
 	})
@@ -157,7 +160,7 @@ func (inv *invocation) sayApplied(done source.Applied, dryRun bool, err error) {
 	switch {
 	case done.Resumed && dryRun:
 		inv.say("an apply was interrupted, and this is only what is left of that one")
-	case done.Resumed && err == nil:
+	case done.Resumed && (err == nil || len(done.Changes) > 0):
 		inv.say("first finished an apply that was interrupted")
 	case err == nil && len(done.Changes) == 0:
 		inv.say("there is nothing to write")
@@ -169,10 +172,9 @@ func (inv *invocation) sayHeldBack(held []source.HeldBack) {
 	_ = inv.out.Flush() // so that this comes after what it is about; an error stays with it
 	for _, h := range held[:min(len(held), most)] {
 		if h.Git {
-			inv.say("held back the changes in %s, since hooks there would run on the host; --include-git takes them", inv.quote(h.Path))
-		} else {
-			inv.say("held back %s, since the directory has something there that the import left out", inv.quote(h.Path))
+			h.Reason += "; --include-git takes it"
 		}
+		inv.say("held back %s, since %s", inv.quote(h.Path), inv.quote(h.Reason))
 	}
 	if len(held) > most {
 		inv.say("held back %d more", len(held)-most)

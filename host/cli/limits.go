@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -42,8 +43,11 @@ var (
 	}, showSize}
 	durations = unit{"DURATION", func(text string) (int64, error) {
 		d, err := time.ParseDuration(text)
+		if days, dayErr := strconv.ParseUint(strings.TrimSuffix(text, "d"), 10, 16); err != nil && dayErr == nil && strings.HasSuffix(text, "d") {
+			d, err = time.Duration(days)*24*time.Hour, nil
+		}
 		if err != nil || d < 0 {
-			return 0, errors.New("not a duration, such as 30s or 5m")
+			return 0, errors.New("not a duration, such as 30s, 5m, 12h or 7d")
 		}
 		return int64(d), nil
 	}, func(n int64) string { return time.Duration(n).String() }}

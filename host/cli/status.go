@@ -72,7 +72,7 @@ func (inv *invocation) report(err error) int {
 		err = hinted{err, `"cairn diff" shows them, "cairn apply" keeps them, and --force drops them`}
 	case errors.Is(err, vfs.ErrQuota):
 		err = hinted{err, `"cairn set" changes it`}
-	case errors.Is(err, store.ErrDamaged):
+	case errors.Is(err, store.ErrDamaged) && inv.opened != nil && status != statusDamage:
 		err = hinted{err, `"cairn check --read-data" shows what that affects`}
 	case errors.Is(err, store.ErrFull):
 		err = hinted{err, `"cairn drop" and then "cairn gc" still work, and make room`}

@@ -55,6 +55,7 @@ func checkVerb(inv *invocation) *cobra.Command {
 	cmd := inv.reports("check", "Verify the store, and name what any damage affects", func([]string) error {
 		h, err := inv.host(false)
 		if errors.Is(err, store.ErrDamaged) {
+			inv.forwarded = nil
 			return exit{statusDamage, err}
 		} else if err != nil {
 			return err

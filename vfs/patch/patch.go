@@ -16,13 +16,16 @@ import (
 	"github.com/cairn/cairn/vfs/internal/tree"
 )
 
+// maxBinary is the most that git apply reads. A file of holes can have any size at no cost.
+const maxBinary = 1 << 30
+
 // Options may be nil.
 type Options struct {
 	OmitBinary bool // only say that binary files differ, for a reader; git apply then refuses the patch
 }
 
 // Write writes a patch. A file is binary if it has a NUL in its first 8,000 bytes, or is over 64 MiB or
-// 2,097,152 lines. What git cannot express comes first, in lines that start with "#" and that git passes
+// 2,097,152 lines; past 1 GiB it is only named. What git cannot express comes first, in lines that start with "#" and that git passes
 // over: empty directories, and permissions other than a file's right to be run.
 func Write(ctx context.Context, to io.Writer, changes []vfs.Change, opts *Options) error {
 	w := &writer{bufio.NewWriter(to), ctx, *cmp.Or(opts, &Options{})}
@@ -113,7 +116,7 @@ func (w *writer) file(c vfs.Change) error {
 	}
 	switch {
 	case p.same:
-	case p.binary && w.OmitBinary:
+	case p.binary && (w.OmitBinary || max(size(c.Old), size(c.New)) > maxBinary):
 		w.printf("Binary files %s and %s differ\n", oldName, newName)
 	case p.binary:
 		return w.binary(c, header)

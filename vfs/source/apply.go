@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/cairn/cairn/vfs"
 )
@@ -29,10 +30,10 @@ type Applied struct {
 	Resumed  bool // it began by finishing an apply that was interrupted
 }
 
-// HeldBack is a path whose changes stay in the workspace.
+// HeldBack is a path whose changes are not written.
 type HeldBack struct {
-	Path string
-	Git  bool // it is a .git; if not, the host has something there that the import left out
+	Path, Reason string
+	Git          bool // IncludeGit would take it
 }
 
 // Apply writes a workspace's changes since its base to its source, or those of a snapshot since that one's
@@ -46,10 +47,7 @@ func Apply(ctx context.Context, w *vfs.Workspace, snapshot string, opts *ApplyOp
 		defer func() { done = a.done }()
 		if pending := j.unfinished(); pending != nil {
 			a.done.Resumed = true
-			if err := a.replay(pending.before, pending.after); err != nil || a.DryRun {
-				return err
-			}
-			if err := w.MoveBase(ctx, pending.base, pending.target, pending.finish()); err != nil {
+			if err := a.resume(pending); err != nil || a.DryRun {
 				return err
 			}
 		}
@@ -58,26 +56,55 @@ func Apply(ctx context.Context, w *vfs.Workspace, snapshot string, opts *ApplyOp
 	return done, err
 }
 
+// resume finishes what it can of an apply. What conflicts by now is taken out of it, and so is left for a new
+// one, which saves what it replaces.
+func (a *applier) resume(pending *application) error {
+	p, left, err := a.replay(pending.before, pending.after, true)
+	if err != nil {
+		return fmt.Errorf("%w; that was in finishing an earlier apply, which can be reverted instead", err)
+	} else if a.DryRun {
+		return nil
+	}
+	target, err := a.copyPaths(a.entry(pending.target), a.entry(pending.base), left)
+	if err != nil {
+		return err
+	}
+	pending.after, pending.target = a.tree(p.target), a.tree(target)
+	return a.agree(pending, pending.finish())
+}
+
+// agree moves the bases, now that the source has the changes.
+func (a *applier) agree(done *application, notes map[string]*vfs.Tree) error {
+	ctx, k := context.WithoutCancel(a.ctx), keeperOf(a.w)
+	err := k.MoveBase(ctx, done.base, done.target, notes)
+	if err == nil {
+		k.TellOthers(ctx, done.base, done.target, time.Time{})
+	}
+	return err
+}
+
 func (a *applier) apply(snapshot string, j journal) error {
 	base, chosen, err := a.choose(snapshot)
 	if err != nil {
 		return err
 	}
-	p, err := a.plan(base, chosen, false)
-	if err != nil || a.DryRun {
-		return cmp.Or(err, a.report(p))
+	p, err := a.plan(base, chosen, false, a.Force)
+	if err != nil {
+		return err
+	} else if a.DryRun {
+		return a.report(p)
 	}
 	this := &application{before: a.tree(p.host), after: a.tree(p.merged), base: a.tree(base), target: a.tree(p.target)}
 	if len(p.writes) == 0 {
-		return a.w.MoveBase(a.ctx, this.base, this.target, nil)
+		return a.agree(this, nil)
 	}
-	if err := a.w.SetNotes(j.begin(this)); err != nil {
+	if err := keeperOf(a.w).SetNotes(j.begin(this)); err != nil {
 		return err
 	}
 	if err := a.write(p); err != nil {
 		return fmt.Errorf("%w; apply again to finish, or revert", err)
 	}
-	return cmp.Or(a.w.MoveBase(context.WithoutCancel(a.ctx), this.base, this.target, this.finish()), a.report(p))
+	return cmp.Or(a.agree(this, this.finish()), a.report(p))
 }
 
 // Revert takes back a workspace's latest apply, finished or not, by the rules of Apply: what has changed on
@@ -93,30 +120,49 @@ func Revert(ctx context.Context, w *vfs.Workspace, opts *ApplyOptions) (done App
 		case last == nil:
 			return ErrNothingToRevert
 		}
-		if err := a.replay(last.after, last.before); err != nil || a.DryRun {
+		_, left, err := a.replay(last.after, last.before, last.pending && !a.Force)
+		for _, at := range left {
+			a.done.HeldBack = append(a.done.HeldBack, HeldBack{Path: at, Reason: "it has changed since, and the apply may not have reached it"})
+		}
+		switch {
+		case err != nil || a.DryRun:
+			return err
+		case last.pending:
+			return keeperOf(w).SetNotes(last.forget())
+		}
+		when, err := last.stamp.Files().Stat("/")
+		if err != nil {
 			return err
 		}
-		if last.pending {
-			return w.SetNotes(last.forget())
-		}
-		return w.MoveBase(context.WithoutCancel(ctx), last.target, last.base, last.forget())
+		keeperOf(w).TellOthers(context.WithoutCancel(ctx), last.base, last.target, when.ModTime)
+		return keeperOf(w).MoveBase(context.WithoutCancel(ctx), last.target, last.base, last.forget())
 	})
 	return done, err
 }
 
 // replay makes on the host, which may have any part of them, the changes between two of its own states.
-func (a *applier) replay(from, to vfs.Tree) error {
-	p, err := a.plan(a.entry(from), a.entry(to), true)
+// If lenient, it returns the paths that conflict, and leaves them as they are.
+func (a *applier) replay(from, to vfs.Tree, lenient bool) (p *plan, left []string, err error) {
+	base, target := a.entry(from), a.entry(to)
+	p, err = a.plan(base, target, true, a.Force && !lenient)
+	if conflict, ok := errors.AsType[*vfs.ConflictError](err); ok && lenient {
+		for _, c := range conflict.Conflicts {
+			left = append(left, c.Path)
+		}
+		if target, err = a.copyPaths(target, base, left); err == nil {
+			p, err = a.plan(base, target, true, false)
+		}
+	}
 	if err == nil && !a.DryRun {
 		err = a.write(p)
 	}
-	return cmp.Or(err, a.report(p))
+	if err != nil {
+		return nil, nil, err
+	}
+	return p, left, a.report(p)
 }
 
 func (a *applier) report(p *plan) error {
-	if p == nil {
-		return nil
-	}
 	changes, err := vfs.Diff(context.WithoutCancel(a.ctx), a.tree(p.host), a.tree(p.merged))
 	a.done.Changes = append(a.done.Changes, changes...)
 	return err

@@ -170,7 +170,7 @@ func TestApplyLeavesAloneWhatTheImportLeftOut(t *testing.T) {
 	if got := fmt.Sprint(p.unapplied()); got != "[/d/f /out/new /sub/f]" {
 		t.Error(got)
 	}
-	if held := must(p.apply(source.ApplyOptions{Force: true})).HeldBack; fmt.Sprint(held) != "[{/.git true} {/sub/.GIT true} {/.env false} {/modules false} {/pipe false}]" {
+	if held := heldPaths(must(p.apply(source.ApplyOptions{Force: true}))); held != "/.git /sub/.GIT /.env /modules /pipe" {
 		t.Error(held)
 	}
 	check(os.Remove(p.dir + "/pipe"))
@@ -189,6 +189,69 @@ func TestApplyLeavesAloneWhatTheImportLeftOut(t *testing.T) {
 	}
 	must(p.apply(source.ApplyOptions{IncludeGit: true, Paths: []string{".git"}}))
 	p.hostHas(strings.NewReplacer(" .gitignore", " .git/hooks/h=x .gitignore", "out/new", "out/built=x out/new").Replace(want))
+}
+
+func heldPaths(done source.Applied) string {
+	var paths []string
+	for _, h := range done.HeldBack {
+		paths = append(paths, h.Path)
+	}
+	return strings.Join(paths, " ")
+}
+
+func TestWhatIsHeldBackIsHeldWhole(t *testing.T) {
+	p := newProject(t, []string{"out"}, "a", "a", "out/x", "x", "sub/.git/config", "c", "sub/f", "f")
+	script(p, "w out/y y; mv a out/a; rm sub; w sub file; w new/.cairn-apply.tmp/x x; w new/z z")
+	if held := heldPaths(must(p.apply(source.ApplyOptions{}))); held != "/new/.cairn-apply.tmp /sub/.git /sub /out /a" {
+		t.Error(held)
+	}
+	p.hostHas("a=a new/z=z out/x=x sub/.git/config=c sub/f=f")
+}
+
+func TestAHardLinkIsNoWayIntoGit(t *testing.T) {
+	p := newProject(t, nil, ".git/config", "mine", "f", "f")
+	for _, change := range []func(){
+		func() { check(p.Link(".git/config", ".a")) }, func() { script(p, "w .a evil") }, func() { script(p, "w f g; w x x"); check(p.Link("x", "y")) },
+	} {
+		change()
+		must(p.apply(source.ApplyOptions{}))
+	}
+	p.hostHas(".a=evil .git/config=mine f=g x=x y=x")
+	if got := listing(must(p.Fork("base", "fork", nil)).FS()); got != p.host() {
+		t.Errorf("the base has %s", got)
+	}
+}
+
+func TestAChangeToGitignoreUncoversNothing(t *testing.T) {
+	p := newProject(t, nil, ".gitignore", ".env", ".env", "secret", "d/.env", "secret", "d/f", "f")
+	script(p, "w .gitignore nothing; w d/.gitignore !.env; w .env evil")
+	for range 2 {
+		must(p.apply(source.ApplyOptions{Force: true}))
+	}
+	must(source.Refresh(t.Context(), p.Workspace, vfs.Report, nil))
+	if got := listing(p.FS()); strings.Contains(got, "secret") || strings.Contains(p.host(), "evil") {
+		t.Errorf("%s; the host has %s", got, p.host())
+	}
+}
+
+func TestAHostEditDuringAnApplyIsNotLost(t *testing.T) {
+	for _, finish := range []bool{true, false} {
+		p := newProject(t, nil, "a", "a", "b", "b", "c", "c")
+		script(p, "w a A; w b B; w c C")
+		if _, err := p.apply(source.ApplyOptions{Progress: func(int64, int64) { p.onHost("w b mine") }}); err == nil {
+			t.Fatal("it did not notice")
+		}
+		if finish {
+			if _, err := p.apply(source.ApplyOptions{}); conflictsOf(err) != "/b" {
+				t.Fatal(err)
+			}
+			must(p.apply(source.ApplyOptions{Force: true}))
+			p.hostHas("a=A b=B c=C")
+			must(source.Revert(t.Context(), p.Workspace, nil))
+		}
+		must(source.Revert(t.Context(), p.Workspace, nil))
+		p.hostHas("a=a b=mine c=c")
+	}
 }
 
 func TestApplyFollowsNoSymlink(t *testing.T) {
@@ -212,12 +275,16 @@ func TestApplyFollowsNoSymlink(t *testing.T) {
 	}
 }
 
-func TestApplyClearsSetuid(t *testing.T) {
+func TestApplyWritesOnlyModesThatAreSafe(t *testing.T) {
 	p := newProject(t, nil, "f", "f")
-	check(p.Chmod("f", 0o755|fs.ModeSetuid|fs.ModeSetgid))
-	if must(p.apply(source.ApplyOptions{})); must(os.Stat(p.dir+"/f")).Mode() != 0o755 {
-		t.Error(must(os.Stat(p.dir + "/f")).Mode())
+	script(p, "w d/g g")
+	check(errors.Join(p.Chmod("f", 0o755|fs.ModeSetuid|fs.ModeSetgid), p.Chmod("d/g", 0o200), p.Chmod("d", 0o555)))
+	must(p.apply(source.ApplyOptions{}))
+	if got := fmt.Sprint(must(os.Stat(p.dir+"/f")).Mode(), must(os.Stat(p.dir+"/d/g")).Mode(), must(os.Stat(p.dir+"/d")).Mode()); got != "-rwxr-xr-x -rw------- drwxr-xr-x" {
+		t.Error(got)
 	}
+	must(source.Revert(t.Context(), p.Workspace, nil))
+	p.hostHas("f=f")
 }
 
 func TestApplyOfPathsSnapshotsAndForks(t *testing.T) {
@@ -244,6 +311,30 @@ func TestApplyOfPathsSnapshotsAndForks(t *testing.T) {
 	check(p.Restore("reviewed"))
 	must(p.apply(source.ApplyOptions{Paths: []string{"q"}}))
 	p.hostHas("d/a=1 d/b=later q=I,two,three,four,five,six,")
+}
+
+func TestAnApplyCountsForWhatCameAfterIt(t *testing.T) {
+	p := newProject(t, nil, "f", "0", "g", "0")
+	script(p, "w f 1; w n 1")
+	must(p.Snapshot("v1", ""))
+	fork := must(p.Fork("", "fork", nil))
+	script(p, "w f 2; rm n")
+	must(p.Snapshot("v2", ""))
+	p.onHost("w g mine")
+	must(source.Refresh(t.Context(), p.Workspace, vfs.Report, nil))
+	for _, snapshot := range []string{"v1", "v2"} {
+		must(source.Apply(t.Context(), p.Workspace, snapshot, nil))
+	}
+	p.hostHas("f=2 g=mine")
+	must(source.Revert(t.Context(), p.Workspace, nil))
+	script(fork, "w f 3; rm n")
+	must(source.Apply(t.Context(), fork, "", nil))
+	p.hostHas("f=3 g=mine")
+
+	must(p.Merge(t.Context(), fork, "", vfs.Theirs))
+	if must(source.Revert(t.Context(), fork, nil)); fmt.Sprint(p.unapplied()) != "[/f /n]" {
+		t.Errorf("after its fork's revert, %v is to apply", p.unapplied())
+	}
 }
 
 // stopAfter is a context that ends at its nth check.

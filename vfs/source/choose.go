@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
+	"maps"
 	"path"
 	"runtime"
 	"slices"
@@ -31,7 +32,11 @@ func newApplier(ctx context.Context, w *vfs.Workspace, opts *ApplyOptions) (*app
 		return nil, err
 	}
 	s, _ := tree.Tree(base.Tree).Parts()
-	t, err := newTransfer(ctx, s, withRules(nil, w))
+	rules, err := withRules(nil, w)
+	if err != nil {
+		return nil, err
+	}
+	t, err := newTransfer(ctx, s, rules)
 	return &applier{importer: &importer{transfer: t}, ApplyOptions: *cmp.Or(opts, &ApplyOptions{}), w: w, walk: delta.NewWalk(ctx, t.store)}, err
 }
 
@@ -51,30 +56,94 @@ func (a *applier) choose(snapshot string) (base, chosen tree.Entry, err error) {
 		return base, chosen, err
 	}
 	base, chosen = a.entry(baseTree), a.entry(files)
+	if snapshot != "" {
+		if base, err = a.catchUp(base); err != nil {
+			return base, chosen, err
+		}
+	}
 	if len(a.Paths) > 0 {
 		if chosen, err = a.choosePaths(base, chosen); err != nil {
 			return base, chosen, err
 		}
 	}
-	if a.IncludeGit {
-		return base, chosen, nil
-	}
 	changes, err := a.walk.Diff(&base, &chosen)
 	if err != nil {
 		return base, chosen, err
 	}
-	var held []string
+	var held []HeldBack
 	for _, c := range changes {
-		if dir := gitPart(c.Path); dir != "" && (len(held) == 0 || held[len(held)-1] != dir) {
-			held, a.done.HeldBack = append(held, dir), append(a.done.HeldBack, HeldBack{dir, true})
+		if h := a.forbidden(c.Path); h.Path != "" && (len(held) == 0 || held[len(held)-1] != h) {
+			held = append(held, h)
 		}
 	}
-	chosen, err = a.copyPaths(chosen, base, held)
+	chosen, err = a.holdBack(base, chosen, held)
 	return base, chosen, err
 }
 
+// catchUp moves a snapshot's base for what the workspace has applied since, and not for what it has refreshed,
+// which the snapshot knows nothing of.
+func (a *applier) catchUp(base tree.Entry) (tree.Entry, error) {
+	j, err := readJournal(a.w)
+	applied := base
+	for i := 0; i < len(j) && err == nil; i++ {
+		applied, err = a.walk.Advance(applied, a.entry(j[i].base), a.entry(j[i].target), func(delta.Change) bool { return true })
+	}
+	now, findErr := a.w.FindSnapshot("base")
+	if err = cmp.Or(err, findErr); err != nil {
+		return base, err
+	}
+	return a.walk.Advance(base, base, a.entry(now.Tree), func(c delta.Change) bool { return a.walk.Has(&applied, c.Path, c.New) })
+}
+
+// forbidden returns the part of a path that is never written, if it has one.
+func (a *applier) forbidden(at string) HeldBack {
+	if top := upTo(at, ".git", "git~1"); top != "" && !a.IncludeGit {
+		return HeldBack{top, "hooks there would run on the host", true}
+	}
+	return HeldBack{Path: upTo(at, tempName), Reason: "apply keeps that name for itself"}
+}
+
+// holdBack returns target without some changes, and without those that would be wrong alone: the other end
+// of a move, and the rest of a directory that a file is to replace.
+func (a *applier) holdBack(base, target tree.Entry, held []HeldBack) (tree.Entry, error) {
+	if len(held) == 0 {
+		return target, nil
+	}
+	changes, err := a.walk.Diff(&base, &target)
+	if err != nil {
+		return target, err
+	}
+	paths := map[string]bool{}
+	for _, h := range held {
+		paths[h.Path] = true
+		for dir := path.Dir(h.Path); dir != "/"; dir = path.Dir(dir) {
+			if e, _ := tree.Find(a.store, &target, dir); e != nil && !e.IsDir() && !paths[dir] { // the diff has read it
+				paths[dir], held = true, append(held, HeldBack{dir, "it would replace " + h.Path, h.Git})
+			}
+		}
+	}
+	if changes, err = a.walk.FindMoves(changes); err != nil {
+		return target, err
+	}
+	for _, c := range changes {
+		if c.From != "" && covers(paths, c.Path) && !covers(paths, c.From) {
+			paths[c.From], held = true, append(held, HeldBack{Path: c.From, Reason: "it moved to " + c.Path})
+		}
+	}
+	a.done.HeldBack = append(a.done.HeldBack, held...)
+	return a.copyPaths(target, base, slices.Sorted(maps.Keys(paths)))
+}
+
+// covers reports whether a path is at or below any of some.
+func covers(paths map[string]bool, at string) bool {
+	for ; !paths[at] && at != "/"; at = path.Dir(at) {
+		continue
+	}
+	return paths[at]
+}
+
 func (a *applier) choosePaths(base, files tree.Entry) (tree.Entry, error) {
-	var paths []string
+	named := map[string]bool{}
 	for _, name := range a.Paths {
 		at := path.Clean("/" + name)
 		old, errOld := tree.Find(a.store, &base, at)
@@ -84,7 +153,7 @@ func (a *applier) choosePaths(base, files tree.Entry) (tree.Entry, error) {
 		} else if name == "" || old == nil && now == nil {
 			return base, fmt.Errorf("%q is in neither the workspace nor its base: %w", name, fs.ErrNotExist)
 		}
-		paths = append(paths, at)
+		named[at] = true
 	}
 	changes, err := a.walk.Diff(&base, &files)
 	if err == nil {
@@ -93,11 +162,9 @@ func (a *applier) choosePaths(base, files tree.Entry) (tree.Entry, error) {
 	if err != nil {
 		return base, err
 	}
-	named := func(at string) bool {
-		return slices.ContainsFunc(paths[:len(a.Paths)], func(p string) bool { return strings.HasPrefix(at+"/", strings.TrimSuffix(p, "/")+"/") })
-	}
+	paths := slices.Sorted(maps.Keys(named))
 	for _, c := range changes {
-		if c.From != "" && named(c.From) != named(c.Path) {
+		if c.From != "" && covers(named, c.From) != covers(named, c.Path) {
 			paths = append(paths, c.From, c.Path)
 		}
 	}
@@ -118,11 +185,11 @@ func (a *applier) copyPaths(into, from tree.Entry, paths []string) (tree.Entry, 
 	if err != nil {
 		return into, err
 	}
-	return *top, nil
+	return tree.Recount(a.store, *top, nil)
 }
 
-// gitPart returns a path up to its first name that some filesystem would take for ".git", or "".
-func gitPart(at string) string {
+// upTo returns a path up to its first name that some filesystem would take for one of those given, or "".
+func upTo(at string, names ...string) string {
 	end := 0
 	for name := range strings.SplitSeq(at, "/") {
 		end += len(name) + 1
@@ -133,7 +200,7 @@ func gitPart(at string) string {
 			}
 			return r
 		}, plain)
-		if plain = strings.TrimRight(plain, ". "); strings.EqualFold(plain, ".git") || strings.EqualFold(plain, "git~1") {
+		if plain = strings.TrimRight(plain, ". "); slices.ContainsFunc(names, func(n string) bool { return strings.EqualFold(plain, n) }) {
 			return at[:end-1]
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cairn/cairn/vfs"
 	"github.com/cairn/cairn/vfs/internal/pattern"
 )
 
@@ -20,10 +21,34 @@ type gitDir struct {
 	rules    *pattern.Ignore
 	tracked  []string // sorted
 	ignored  bool     // the directory is, and was entered only for the tracked files in it
+
+	// A workspace's changes to .gitignore files reach the host, and must not uncover what was left out. So
+	// what the first import's files ignore is ignored too.
+	first      *firstImport // nil in that import
+	firstRules *pattern.Ignore
+}
+
+type firstImport struct {
+	hostPath    string
+	ignoreFiles *vfs.Files
+}
+
+func (g *gitDir) ignores(name string, isDir bool) bool {
+	return g.ignored || g.rules.Ignores(g.prefix+name, isDir) || g.first != nil && g.firstRules.Ignores(g.prefix+name, isDir)
+}
+
+// ignoreFile returns the one that a host directory had, given the one that it has.
+func (f *firstImport) ignoreFile(dir string, now []byte) []byte {
+	rel, err := filepath.Rel(f.hostPath, dir)
+	if err != nil || !filepath.IsLocal(rel) {
+		return now
+	}
+	then, _ := f.ignoreFiles.ReadFile(filepath.ToSlash(rel) + "/.gitignore")
+	return then[:min(len(then), pattern.MaxIgnoreSize)]
 }
 
 // findGit returns the view of dir from the repository that holds it, or from dir itself if none does.
-func findGit(dir string) (*gitDir, error) {
+func findGit(dir string, firstIgnores *vfs.Files) (*gitDir, error) {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
 		return nil, err
@@ -31,15 +56,19 @@ func findGit(dir string) (*gitDir, error) {
 	if dir, err = filepath.EvalSymlinks(dir); err != nil {
 		return nil, err
 	}
+	var first *firstImport
+	if firstIgnores != nil {
+		first = &firstImport{dir, firstIgnores}
+	}
 	var below []string
 	top := dir
 	for ; !isRepository(top); top = filepath.Dir(top) {
 		if top == filepath.Dir(top) {
-			return (&gitDir{hostPath: dir}).load()
+			return (&gitDir{hostPath: dir, first: first}).load()
 		}
 		below = append(below, filepath.Base(top))
 	}
-	g, err := (&gitDir{hostPath: top}).load()
+	g, err := (&gitDir{hostPath: top, first: first}).load()
 	for i := len(below) - 1; i >= 0 && err == nil; i-- {
 		if g, err = g.enter(below[i]); err == nil {
 			g.ignored = false // the user named it
@@ -59,17 +88,18 @@ func (g *gitDir) enter(name string) (*gitDir, error) {
 	}
 	sub := *g
 	sub.hostPath, sub.prefix = filepath.Join(g.hostPath, name), g.prefix+name+"/"
-	sub.ignored = g.ignored || g.rules.Ignores(g.prefix+name, true)
+	sub.ignored = g.ignores(name, true)
 	return sub.load()
 }
 
 // load reads the directory's ignore file, and starts afresh if it is the top of a repository.
 func (g *gitDir) load() (*gitDir, error) {
 	if isRepository(g.hostPath) {
-		g = &gitDir{hostPath: g.hostPath}
+		g = &gitDir{hostPath: g.hostPath, first: g.first}
 		own := follow(filepath.Join(g.hostPath, ".git"), "", "gitdir:")
 		common := follow(own, "commondir", "")
 		g.rules = g.rules.With("", readSmall(filepath.Join(common, "info", "exclude"), pattern.MaxIgnoreSize))
+		g.firstRules = g.rules
 		hashSize := 20
 		if bytes.Contains(readSmall(filepath.Join(common, "config"), 1<<20), []byte("objectformat = sha256")) {
 			hashSize = 32
@@ -79,7 +109,10 @@ func (g *gitDir) load() (*gitDir, error) {
 			return nil, err
 		}
 	}
-	g.rules = g.rules.With(g.prefix, readSmall(filepath.Join(g.hostPath, ".gitignore"), pattern.MaxIgnoreSize))
+	text := readSmall(filepath.Join(g.hostPath, ".gitignore"), pattern.MaxIgnoreSize)
+	if g.rules = g.rules.With(g.prefix, text); g.first != nil {
+		g.firstRules = g.firstRules.With(g.prefix, g.first.ignoreFile(g.hostPath, text))
+	}
 	return g, nil
 }
 
@@ -111,7 +144,7 @@ func readSmall(name string, limit int64) []byte {
 }
 
 func (g *gitDir) leavesOut(name string, isDir bool) bool {
-	if g == nil || name == ".git" || !g.ignored && !g.rules.Ignores(g.prefix+name, isDir) {
+	if g == nil || name == ".git" || !g.ignores(name, isDir) {
 		return false
 	}
 	if _, tracked := slices.BinarySearch(g.tracked, g.prefix+name); tracked {

@@ -32,3 +32,5 @@ func identity(info fs.FileInfo) (device, inode uint64, changed time.Time) {
 func copyOwner(*os.Root, string, fs.FileInfo) {}
 
 func syncDir(*os.Root) error { return nil }
+
+func checkWritable(string) error { return nil }

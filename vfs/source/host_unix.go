@@ -88,3 +88,5 @@ func syncDir(dir *os.Root) error {
 	}
 	return nil
 }
+
+func checkWritable(dir string) error { return unix.Access(dir, unix.W_OK) }

@@ -33,7 +33,7 @@ func (im *importer) openTop(hostPath string, known *tree.Entry) (d *hostDir, err
 		return nil, err
 	}
 	if d.names, err = readNames(d.root); err == nil && im.opts.GitIgnore {
-		d.git, err = findGit(hostPath)
+		d.git, err = findGit(hostPath, im.opts.firstIgnores)
 	}
 	if err != nil {
 		return nil, errors.Join(err, d.root.Close())

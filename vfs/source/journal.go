@@ -19,17 +19,18 @@ type application struct {
 	number        int
 	before, after vfs.Tree // the host
 	base, target  vfs.Tree // the changes that it was for
+	stamp         vfs.Tree // an empty directory, made when it began
 	pending       bool     // it has begun to write, and not moved the base
 }
 
 func (a *application) parts() map[string]*vfs.Tree {
-	return map[string]*vfs.Tree{"before": &a.before, "after": &a.after, "base": &a.base, "target": &a.target}
+	return map[string]*vfs.Tree{"before": &a.before, "after": &a.after, "base": &a.base, "target": &a.target, "stamp": &a.stamp}
 }
 
 const pendingPart = "pending"
 
 func readJournal(w *vfs.Workspace) (j journal, err error) {
-	notes, err := w.Notes()
+	notes, err := keeperOf(w).Notes()
 	byNumber := map[int]*application{}
 	for name, t := range notes {
 		var number int
@@ -70,22 +71,22 @@ func (a *application) note(part string) string { return fmt.Sprintf("apply %d %s
 
 // begin returns the notes that add a to the journal, as pending.
 func (j journal) begin(a *application) map[string]*vfs.Tree {
-	notes := map[string]*vfs.Tree{}
-	if len(j) >= maxApplies {
-		notes = j[0].forget()
-	}
 	if last := j.last(); last != nil {
 		a.number = last.number + 1
 	}
-	for part, t := range a.parts() {
-		notes[a.note(part)] = t
+	notes := a.finish()
+	if notes[a.note(pendingPart)] = new(vfs.Tree); len(j) >= maxApplies {
+		maps.Copy(notes, j[0].forget())
 	}
-	notes[a.note(pendingPart)] = &vfs.Tree{}
 	return notes
 }
 
 func (a *application) finish() map[string]*vfs.Tree {
-	return map[string]*vfs.Tree{a.note(pendingPart): nil}
+	notes := map[string]*vfs.Tree{a.note(pendingPart): nil}
+	for part, t := range a.parts() {
+		notes[a.note(part)] = t
+	}
+	return notes
 }
 
 func (a *application) forget() map[string]*vfs.Tree {

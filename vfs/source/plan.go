@@ -1,10 +1,15 @@
 package source
 
 import (
+	"errors"
+	"fmt"
 	"io/fs"
 	"os"
+	"path"
+	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/cairn/cairn/vfs"
 	"github.com/cairn/cairn/vfs/internal/delta"
@@ -23,7 +28,7 @@ type plan struct {
 	blocked []vfs.Conflict         // these no force settles
 }
 
-func (a *applier) plan(base, target tree.Entry, replaying bool) (*plan, error) {
+func (a *applier) plan(base, target tree.Entry, replaying, force bool) (*plan, error) {
 	p, err := a.probe(base, target, &prober{replaying: replaying})
 	if err != nil {
 		return nil, err
@@ -42,17 +47,36 @@ func (a *applier) plan(base, target tree.Entry, replaying bool) (*plan, error) {
 			conflicts = append(conflicts, vfs.Conflict(c))
 		}
 	}
-	if a.Force {
+	if force && len(p.blocked) == 0 {
 		a.done.Forced, conflicts = append(a.done.Forced, conflicts...), nil
 	}
-	if conflicts = append(conflicts, p.blocked...); len(conflicts) > 0 {
+	if conflicts = slices.Concat(p.blocked, conflicts); len(conflicts) > 0 {
 		slices.SortStableFunc(conflicts, func(a, b vfs.Conflict) int { return strings.Compare(a.Path, b.Path) })
-		return nil, &vfs.ConflictError{Conflicts: conflicts}
+		return nil, &vfs.ConflictError{Conflicts: slices.CompactFunc(conflicts, func(a, b vfs.Conflict) bool { return a.Path == b.Path })}
 	}
 	if p.writes, err = a.walk.Diff(&p.host, &p.merged); err != nil {
 		return nil, err
 	}
-	return p, nil
+	return p, a.vet(p, replaying)
+}
+
+// vet refuses, before anything is written, what could not be or must not be.
+func (a *applier) vet(p *plan, replaying bool) error {
+	passed := map[string]bool{}
+	for _, c := range p.writes {
+		if h := a.forbidden(c.Path); h.Path != "" && !replaying {
+			return fmt.Errorf("%s: %w: %s", c.Path, fs.ErrPermission, h.Reason)
+		}
+		if dir := path.Dir(c.Path); c.New.IsDir() && c.Old != nil {
+			passed[c.Path] = true // its new mode lets its owner write
+		} else if !passed[dir] {
+			if err := checkWritable(filepath.Join(a.w.Source().Dir, dir)); errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS) {
+				return entryError(dir, err)
+			}
+			passed[dir] = true
+		}
+	}
+	return nil
 }
 
 // halfReplaced reports whether a path is on its way between a file and a directory, which takes several
@@ -80,7 +104,7 @@ type prober struct {
 	namesOnly bool // no file is read
 	replaying bool // what to leave out has been decided
 	host      tree.Draft
-	held      []string
+	held      []HeldBack
 }
 
 func (a *applier) probe(base, target tree.Entry, p *prober) (*plan, error) {
@@ -101,10 +125,7 @@ func (a *applier) probe(base, target tree.Entry, p *prober) (*plan, error) {
 		return nil, err
 	}
 	p.result.host = *host
-	for _, at := range p.held {
-		a.done.HeldBack = append(a.done.HeldBack, HeldBack{Path: at})
-	}
-	p.result.target, err = a.copyPaths(target, base, p.held)
+	p.result.target, err = a.holdBack(base, target, p.held)
 	return p.result, err
 }
 
@@ -114,7 +135,15 @@ func dirLike(info fs.FileInfo, known *tree.Entry) *tree.Entry {
 	if known.IsDir() {
 		e.Ref, e.Totals = known.Ref, known.Totals
 	}
-	return &e
+	return asWritten(&e, known)
+}
+
+// asWritten gives a host entry the mode that is known, if it differs only as an apply makes it.
+func asWritten(e, known *tree.Entry) *tree.Entry {
+	if known != nil && e.Mode == known.Mode.Type()|hostPerm(known.Mode) {
+		e.Mode = known.Mode
+	}
+	return e
 }
 
 // dir looks at the names in d that are to change. If a file is to take the place of d or of a directory
@@ -127,7 +156,7 @@ func (p *prober) dir(d *hostDir, target *tree.Entry, doomed string) error {
 		if known, err := tree.Child(p.store, d.known, d.names[i]); err != nil {
 			return err
 		} else if known == nil && d.names[i] != tempName {
-			reason := "made a file in " + p.w.Name() + ", and a directory in the source that has /" + d.pathOf(d.names[i]) + "; move that away"
+			reason := "made a file in " + p.w.Name() + ", and a directory in the source that has /" + d.pathOf(d.names[i]) + "; force does not remove that, so move it away"
 			p.result.blocked, doomed = append(p.result.blocked, vfs.Conflict{Path: doomed, Reason: reason}), ""
 		}
 	}
@@ -135,15 +164,10 @@ func (p *prober) dir(d *hostDir, target *tree.Entry, doomed string) error {
 		if same, err := p.walk.Equal(known, target); same || err != nil {
 			return err
 		}
-		at := "/" + d.pathOf(name)
-		switch _, exists := slices.BinarySearch(d.names, name); { // by its exact name, whatever the filesystem folds
-		case name == tempName:
-			p.held = append(p.held, at)
-		case exists:
+		if _, exists := slices.BinarySearch(d.names, name); exists { // by its exact name, whatever the filesystem folds
 			return p.name(d, name, known, target, doomed)
-		default:
-			p.host.At(at).Set(nil)
 		}
+		p.host.At(d.pathOf(name)).Set(nil)
 		return nil
 	})
 }
@@ -155,7 +179,7 @@ func (p *prober) name(d *hostDir, name string, known, target *tree.Entry, doomed
 		if known != nil {
 			return entryError(at, cause)
 		}
-		p.held = append(p.held, at)
+		p.held = append(p.held, HeldBack{Path: at, Reason: "the source has something there that the import left out"})
 		return nil
 	}
 	info, err := d.root.Lstat(name)
@@ -172,7 +196,7 @@ func (p *prober) name(d *hostDir, name string, known, target *tree.Entry, doomed
 		if unreadable != nil {
 			return leaveOut(unreadable)
 		}
-		p.host.At(at).Set(e)
+		p.host.At(at).Set(asWritten(e, known))
 		return err
 	}
 	sub, err := p.enter(d, info, ruledOut)

@@ -8,13 +8,27 @@ import (
 	"os"
 	"runtime"
 	"sync"
+	"time"
 
 	"github.com/cairn/cairn/vfs"
+	"github.com/cairn/cairn/vfs/internal/hook"
 	"github.com/cairn/cairn/vfs/internal/tree"
 )
 
 // ErrNoSource is for a workspace that was made empty or from an archive.
 var ErrNoSource = errors.New("it did not come from a directory")
+
+// keeper is what package vfs keeps for this one.
+type keeper interface {
+	Refresh(ctx context.Context, source vfs.Tree, settle vfs.Settle) ([]vfs.Conflict, error)
+	MoveBase(ctx context.Context, from, to vfs.Tree, notes map[string]*vfs.Tree) error
+	SetNotes(notes map[string]*vfs.Tree) error
+	Notes() (map[string]vfs.Tree, error)
+	IgnoreFiles() (vfs.Tree, error)
+	TellOthers(ctx context.Context, base, target vfs.Tree, reverted time.Time)
+}
+
+func keeperOf(w *vfs.Workspace) keeper { return hook.Keeper(w).(keeper) }
 
 // turns has a channel for each source directory, with an element while this process works on that.
 var turns sync.Map
@@ -44,14 +58,16 @@ func takeTurn(ctx context.Context, w *vfs.Workspace) (done func(), err error) {
 }
 
 // withRules returns opts with the rules of the workspace's first import.
-func withRules(opts *Options, w *vfs.Workspace) *Options {
+func withRules(opts *Options, w *vfs.Workspace) (*Options, error) {
 	o := *cmp.Or(opts, &Options{})
-	o.Exclude, o.GitIgnore = w.Source().Exclude, w.Source().GitIgnore
-	return &o
+	ignoreFiles, err := keeperOf(w).IgnoreFiles()
+	o.Exclude, o.GitIgnore, o.firstIgnores = w.Source().Exclude, w.Source().GitIgnore, ignoreFiles.Files()
+	return &o, err
 }
 
 // Refresh imports a workspace's source again and merges in what has changed there since the base, as
-// [vfs.Workspace.Refresh] does. It leaves out what the first import's rules do, unless the base has it.
+// [vfs.Workspace.Merge] does, and makes that the base.
+// It leaves out what the first import's rules do, unless the base has it.
 // Opts may be nil, and its own rules are not used.
 func Refresh(ctx context.Context, w *vfs.Workspace, settle vfs.Settle, opts *Options) ([]vfs.Conflict, error) {
 	done, err := takeTurn(ctx, w)
@@ -70,9 +86,12 @@ func Refresh(ctx context.Context, w *vfs.Workspace, settle vfs.Settle, opts *Opt
 	}
 	s, known := tree.Tree(base.Tree).Parts()
 	defer runtime.KeepAlive(s)
-	now, err := importKnowing(ctx, s, w.Source().Dir, withRules(opts, w), &known)
+	if opts, err = withRules(opts, w); err != nil {
+		return nil, err
+	}
+	now, err := importKnowing(ctx, s, w.Source().Dir, opts, &known)
 	if err != nil {
 		return nil, err
 	}
-	return w.Refresh(ctx, now, settle)
+	return keeperOf(w).Refresh(ctx, now, settle)
 }

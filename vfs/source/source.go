@@ -37,6 +37,8 @@ type Options struct {
 	Warn func(path string, cause error)
 	// Progress is told, often, how much has been done in all.
 	Progress func(files, bytes int64)
+
+	firstIgnores *vfs.Files // see gitDir
 }
 
 // A transfer is one import or export.

@@ -22,6 +22,14 @@ const tempName = ".cairn-apply.tmp"
 
 const setIDs = fs.ModeSetuid | fs.ModeSetgid
 
+// hostPerm is what is written of a mode: nothing that grants another's rights, and enough to revert it.
+func hostPerm(mode fs.FileMode) fs.FileMode {
+	if mode.IsDir() {
+		mode |= 0o700
+	}
+	return mode&tree.PermBits&^setIDs | 0o400
+}
+
 var errChangedMeanwhile = errors.New("it changed on the host while the apply ran")
 
 // A hostWriter carries out a plan.
@@ -42,7 +50,12 @@ func (a *applier) write(p *plan) error {
 	w := &hostWriter{exporter: &exporter{transfer: progress}, seen: p.seen, open: []*os.Root{top}, touched: map[string]bool{}}
 	defer top.Close()
 	defer w.leave(0)
-	// Removals go first, since a name may be wanted again, or wanted in another case.
+	for _, c := range p.writes {
+		if c.New.IsDir() && c.Old != nil {
+			err = cmp.Or(err, w.at(c, err, w.setDirMode))
+		}
+	}
+	// Removals come before the rest, since a name may be wanted again, or wanted in another case.
 	for _, c := range slices.Backward(p.writes) {
 		if c.New == nil {
 			err = cmp.Or(err, w.at(c, err, w.remove))
@@ -51,11 +64,6 @@ func (a *applier) write(p *plan) error {
 	for _, c := range p.writes {
 		if c.New != nil {
 			err = cmp.Or(err, w.at(c, err, w.put))
-		}
-	}
-	for _, c := range slices.Backward(p.writes) {
-		if c.New.IsDir() {
-			err = cmp.Or(err, w.at(c, err, w.setDirMode))
 		}
 	}
 	for _, at := range slices.Sorted(maps.Keys(w.touched)) {
@@ -120,7 +128,13 @@ func (w *hostWriter) unchanged(dir *os.Root, name string, c delta.Change) error 
 		return fs.ErrExist
 	case err != nil:
 		return err
-	case !os.SameFile(was, now) || was.Mode() != now.Mode() || !now.IsDir() && (was.Size() != now.Size() || !was.ModTime().Equal(now.ModTime())):
+	case !os.SameFile(was, now) || was.Mode() != now.Mode():
+		return errChangedMeanwhile
+	}
+	_, _, changedThen := identity(was)
+	_, _, changedNow := identity(now)
+	// Replacing one name of a file moves the change time of its others.
+	if !now.IsDir() && (was.Size() != now.Size() || !was.ModTime().Equal(now.ModTime()) || linkID(was) == 0 && !changedThen.Equal(changedNow)) {
 		return errChangedMeanwhile
 	}
 	return nil
@@ -144,7 +158,10 @@ func (w *hostWriter) put(dir *os.Root, name string, c delta.Change) (err error) 
 	case err != nil:
 		return err
 	case c.New.IsDir():
-		return dir.Mkdir(name, c.New.Mode.Perm()|0o700)
+		if err := dir.Mkdir(name, hostPerm(c.New.Mode).Perm()); err != nil {
+			return err
+		}
+		return w.setDirMode(dir, name, c)
 	}
 	if err = w.makeTemp(dir, c.New, w.seen[c.Path]); err == nil {
 		err = w.unchanged(dir, name, c)
@@ -174,10 +191,10 @@ func (w *hostWriter) makeTemp(dir *os.Root, e *tree.Entry, old fs.FileInfo) (err
 	if err != nil {
 		return err
 	}
-	return cmp.Or(w.writeContent(f, e.Content), f.Chmod(e.Mode&^setIDs), f.Sync(), f.Close())
+	return cmp.Or(w.writeContent(f, e.Content), f.Chmod(hostPerm(e.Mode)), f.Sync(), f.Close())
 }
 
-// setDirMode comes last, since a directory may be losing the right to be written. Setgid stays as the host has it.
+// setDirMode leaves setgid as the host has it.
 func (w *hostWriter) setDirMode(dir *os.Root, name string, c delta.Change) error {
 	info, err := dir.Lstat(name)
 	if err != nil || !info.IsDir() {
@@ -186,5 +203,5 @@ func (w *hostWriter) setDirMode(dir *os.Root, name string, c delta.Change) error
 	if parent, err := dir.Stat("."); err == nil && c.Old == nil {
 		copyOwner(dir, name, parent)
 	}
-	return dir.Chmod(name, c.New.Mode&tree.PermBits&^setIDs|info.Mode()&setIDs)
+	return dir.Chmod(name, hostPerm(c.New.Mode)|info.Mode()&setIDs)
 }

@@ -23,6 +23,9 @@ func Replace(file, from, to string, all bool, maxSize int) (string, error) {
 		from, to = withCRLF(from), withCRLF(to)
 	}
 	matches := f.find(from)
+	if len(matches) == 1 && !all && len(text{file[int(matches[0])+len(f.encode(" ")):], f.order}.find(from)) > 0 {
+		return "", errors.New("old_string is in it more than once, overlapping; give more of the text around one")
+	}
 	from, to = f.encode(from), f.encode(to)
 	switch n := len(matches); {
 	case n == 0:

@@ -2,9 +2,9 @@
 package db
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -29,6 +29,7 @@ type DB struct {
 	opts     *pebble.Options
 	health   *health
 	room     *room
+	written  atomic.Bool
 	readOnly atomic.Bool // for want of room
 
 	swapping sync.RWMutex // held while Thin replaces a table; taken after mu
@@ -72,16 +73,6 @@ func (d *DB) Scan(from []byte, fn func(key, value []byte) bool) error {
 	})
 }
 
-// Last returns the greatest key in a range, or nil.
-func (d *DB) Last(keyRange byte) (key []byte, err error) {
-	err = d.iterate(keyRange, func(it *pebble.Iterator) {
-		if it.Last() {
-			key = bytes.Clone(it.Key())
-		}
-	})
-	return key, err
-}
-
 func (d *DB) iterate(keyRange byte, fn func(*pebble.Iterator)) error {
 	d.mu.RLock()
 	defer d.mu.RUnlock()
@@ -113,7 +104,8 @@ func explain(err error) error {
 	case errors.Is(err, pebble.ErrNotFound):
 		return ErrNotFound
 	case pebble.IsCorruptionError(err), errors.Is(err, pebble.ErrDBDoesNotExist):
-		return fmt.Errorf("%w: %w", ErrDamaged, err)
+		cause, _, _ := strings.Cut(err.Error(), "\n") // the rest is for Pebble's own use
+		return fmt.Errorf("%w: %s", ErrDamaged, cause)
 	}
 	return err
 }

@@ -39,6 +39,9 @@ func Open(fs vfs.FS, dir string, create bool, cacheSize int64) (*DB, error) {
 		return pebble.SpanPolicy{}, []byte{start[0] + 1}, nil
 	}
 	d.opts.EnsureDefaults()
+	if err := d.checkSeal(); err != nil {
+		return nil, err
+	}
 	err := d.roomToOpen()
 	if err == nil || !create {
 		err = d.open(err != nil)
@@ -132,8 +135,9 @@ func (d *DB) makeWritable() error {
 // Close waits for calls in flight. After a failed write it leaves Pebble as it is, since closing
 // might hang, and returns that failure.
 func (d *DB) Close() error {
-	if d.room.logSize.Load() >= ballastStep && d.Flush() == nil {
-		d.room.restock() // a store at rest needs little
+	// In a table, damage costs only what it touches. A store at rest needs little ballast, too.
+	if d.written.Load() && d.Flush() == nil {
+		d.room.restock()
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -142,5 +146,9 @@ func (d *DB) Close() error {
 	}
 	pdb := d.pdb
 	d.pdb = nil
-	return d.health.run(pdb.Close)
+	err := d.health.run(pdb.Close)
+	if err == nil && !d.readOnly.Load() {
+		d.seal()
+	}
+	return err
 }

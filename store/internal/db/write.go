@@ -27,6 +27,7 @@ func sizeOf(pairs []Pair) (size int64) {
 func (d *DB) Write(pairs []Pair, purpose Purpose) error {
 	size := sizeOf(pairs)
 	return d.write(2*size, purpose, func(pdb *pebble.DB) error { // once for the log, and once for its table
+		d.written.Store(true)
 		b := pdb.NewBatch()
 		for _, p := range pairs {
 			var err error

@@ -6,7 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path"
+	"strings"
 	"syscall"
 
 	"github.com/cairn/cairn/store"
@@ -44,6 +44,12 @@ func (w *Walk) Children(a, b *tree.Entry, fn func(name string, a, b *tree.Entry)
 		}
 		return fn(name, a, b)
 	})
+}
+
+// join counts a long path as several steps, which bounds the memory of all that are kept.
+func (w *Walk) join(dir, name string) string {
+	w.steps += (len(dir) + len(name)) / 64
+	return strings.TrimSuffix(dir, "/") + "/" + name
 }
 
 var errDiffer = errors.New("they differ")
@@ -92,7 +98,7 @@ func (w *Walk) Topmost(at string, a, b *tree.Entry, fn func(Change) error) error
 			return err
 		}
 	}
-	return w.Children(a, b, func(name string, a, b *tree.Entry) error { return w.Topmost(path.Join(at, name), a, b, fn) })
+	return w.Children(a, b, func(name string, a, b *tree.Entry) error { return w.Topmost(w.join(at, name), a, b, fn) })
 }
 
 // Diff returns every path that differs, with each directory before what is in it, and at one path, what
@@ -111,7 +117,7 @@ func (w *Walk) Diff(a, b *tree.Entry) (changes []Change, err error) {
 		}
 		changes = append(changes, c)
 		return w.Children(c.Old, c.New, func(name string, a, b *tree.Entry) error {
-			return add(Change{Path: path.Join(c.Path, name), Old: a, New: b})
+			return add(Change{Path: w.join(c.Path, name), Old: a, New: b})
 		})
 	}
 	err = w.Topmost("/", a, b, add)
@@ -135,4 +141,31 @@ func Text(s *store.Store, e *tree.Entry) (text string, ok bool, err error) {
 	}
 	text, err = e.Text(s)
 	return text, err == nil, err
+}
+
+// Advance makes in top those of the topmost changes between two trees that it is ready for, since it has
+// their old side, and that are wanted. It leaves the modes of directories alone.
+func (w *Walk) Advance(top, from, to tree.Entry, wanted func(Change) bool) (tree.Entry, error) {
+	var draft tree.Draft
+	err := w.Topmost("/", &from, &to, func(c Change) error {
+		if (!c.Old.IsDir() || !c.New.IsDir()) && w.Has(&top, c.Path, c.Old) && wanted(c) {
+			draft.At(c.Path).Set(c.New.Renumbered())
+		}
+		return nil
+	})
+	if err != nil {
+		return top, err
+	}
+	advanced, err := draft.Apply(w.Store, &top)
+	if err != nil || advanced == &top {
+		return top, err
+	}
+	return tree.Recount(w.Store, *advanced, nil)
+}
+
+// Has reports whether a path is known to be equal to e.
+func (w *Walk) Has(top *tree.Entry, at string, e *tree.Entry) bool {
+	found, err := tree.Find(w.Store, top, at)
+	same, _ := w.Equal(found, e)
+	return err == nil && same
 }

@@ -96,9 +96,7 @@ func (m *merger) move(p *party, from, to string, mover *party) error {
 	if err != nil {
 		return err
 	}
-	moved := *e
-	moved.Salt = tree.NewInode()
 	p.draft.At(from).Set(nil)
-	p.draft.At(to).Set(&moved)
+	p.draft.At(to).Set(e.Renumbered())
 	return p.draft.MakeParents(m.Store, mover.top, to)
 }

@@ -25,7 +25,7 @@ type Conflict struct{ Path, Reason string }
 
 // Merge makes the changes from base to theirs in ours. All three are whole trees.
 func (w *Walk) Merge(base, ours, theirs tree.Entry, rules Rules) (tree.Entry, []Conflict, error) {
-	if base.Mode == ours.Mode && base.Ref == ours.Ref && !rules.NoMoves {
+	if base.Mode == ours.Mode && base.Ref == ours.Ref {
 		return theirs, nil, nil // with its hard links and inode numbers
 	}
 	m := &merger{Walk: w, Rules: rules, links: map[uint64]uint64{}}
@@ -106,7 +106,7 @@ func (m *merger) mergeChildren(at string, base, ours, theirs *tree.Entry) error 
 		if err != nil {
 			return err
 		}
-		return m.merge(path.Join(at, name), b, o, t)
+		return m.merge(m.join(at, name), b, o, t)
 	})
 }
 

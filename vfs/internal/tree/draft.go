@@ -33,6 +33,16 @@ func (e *Entry) Emptied() *Entry {
 	return &empty
 }
 
+// Renumbered returns e, which may be nil, with an inode number that nothing else has.
+func (e *Entry) Renumbered() *Entry {
+	if e == nil {
+		return nil
+	}
+	fresh := *e
+	fresh.Salt = NewInode()
+	return &fresh
+}
+
 // Child returns the entry of a name in dir, or nil.
 func Child(s *store.Store, dir *Entry, name string) (*Entry, error) {
 	e, found, err := Lookup(s, dir.Pages(), name)

@@ -1,14 +1,15 @@
 package tree
 
-import "github.com/cairn/cairn/store"
+import (
+	"io/fs"
+
+	"github.com/cairn/cairn/store"
+)
 
 // Relink returns e with a fresh id and a true count for each group of hard links in it, so that it
 // shares no file with the place it came from. It costs nothing where there are no links.
 func Relink(s *store.Store, e Entry) (Entry, error) {
-	return relinker{s, func(first Entry) Entry {
-		first.Link = NewInode()
-		return first
-	}, map[uint64]*Entry{}}.run(e)
+	return (&relinker{store: s, fresh: true}).run(e)
 }
 
 // MapLinks returns e with the ids of its hard links replaced by those in ids, which gains any that it lacks.
@@ -23,47 +24,64 @@ func MapLinks(s *store.Store, e Entry, ids map[uint64]uint64) (Entry, error) {
 	})
 }
 
-// Recount returns a whole tree with a true count for each group of hard links, and with all the names of a
-// group alike: as in prefer if it is there, and otherwise as the first.
+// Recount returns a whole tree with a true count for each group of hard links. All the names of a group in
+// prefer become like that entry. In any other, names that differ are parted, so no file's bytes change.
 func Recount(s *store.Store, top Entry, prefer map[uint64]Entry) (Entry, error) {
-	return relinker{s, func(first Entry) Entry {
-		if e, ok := prefer[first.Link]; ok {
-			return e
-		}
-		return first
-	}, map[uint64]*Entry{}}.run(top)
+	return (&relinker{store: s, prefer: prefer}).run(top)
 }
 
 type relinker struct {
 	store  *store.Store
-	group  func(first Entry) Entry
-	groups map[uint64]*Entry // by old id: what each name of the group becomes
+	fresh  bool // no group keeps its id
+	prefer map[uint64]Entry
+	groups map[group]*Entry // what each name becomes
+	taken  map[uint64]bool
 }
 
-func (r relinker) run(e Entry) (Entry, error) {
+type group struct {
+	id      uint64
+	mode    fs.FileMode
+	content Content
+}
+
+func (r *relinker) groupOf(file *Entry) group {
+	if _, ok := r.prefer[file.Link]; ok || r.fresh { // a host file may change between the reads of two names
+		return group{id: file.Link}
+	}
+	return group{file.Link, file.Mode, file.Content}
+}
+
+func (r *relinker) run(e Entry) (Entry, error) {
+	r.groups, r.taken = map[group]*Entry{}, map[uint64]bool{}
 	if err := r.count(&e); err != nil {
 		return e, err
 	}
 	return eachLinked(r.store, e, func(file Entry) Entry {
-		linked := *r.groups[file.Link]
+		linked := *r.groups[r.groupOf(&file)]
 		if linked.Name = file.Name; linked.Nlink == 1 {
-			linked.Salt, linked.Link, linked.Nlink = linked.Link, 0, 0
+			linked.Salt, linked.Link, linked.Nlink = NewInode(), 0, 0
 		}
 		return linked
 	})
 }
 
-func (r relinker) count(e *Entry) error {
+func (r *relinker) count(e *Entry) error {
 	if e.Sum().Linked == 0 {
 		return nil
 	}
 	if !e.Mode.IsDir() {
-		if r.groups[e.Link] == nil {
-			first := r.group(*e)
-			first.Nlink = 0
-			r.groups[e.Link] = &first
+		g := r.groupOf(e)
+		if r.groups[g] == nil {
+			first, ok := r.prefer[e.Link]
+			if !ok {
+				first = *e
+			}
+			if first.Nlink = 0; r.fresh || r.taken[e.Link] {
+				first.Link = NewInode()
+			}
+			r.groups[g], r.taken[e.Link] = &first, true
 		}
-		r.groups[e.Link].Nlink++
+		r.groups[g].Nlink++
 		return nil
 	}
 	for child, err := range ListLinked(r.store, e.Ref) {

@@ -99,8 +99,9 @@ func serveAnything(t *testing.T, all *vfs.Workspaces, said []byte, readOnly bool
 	if open > int(limits.OpenFiles) || output.Len() > int(limits.Output) || fsys.written > int(limits.Written) || made > limits.Created+fromScratch {
 		t.Errorf("%d open, %d printed, %d written, %d made", open, output.Len(), fsys.written, made)
 	}
-	if fsys.open != 0 || readOnly && after != before || len(result.Cause) > 16<<10 {
-		t.Errorf("%d left open; changed: %v; a cause of %d bytes", fsys.open, after != before, len(result.Cause))
+	changed := after.Version() != before.Version() || must(after.Files().Stat("/")) != must(before.Files().Stat("/"))
+	if fsys.open != 0 || readOnly && changed || len(result.Cause) > 16<<10 {
+		t.Errorf("%d left open; changed: %v; a cause of %d bytes", fsys.open, changed, len(result.Cause))
 	}
 	for conn := wire.NewConn(&replies, nil); ; {
 		if _, err := conn.Expect(wire.Reply); err != nil {
