@@ -178,7 +178,10 @@ func dropVerb(inv *invocation) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return hintNames(h.Drop(args[0], force), "list")
+		if err = h.Drop(args[0], force); errors.Is(err, store.ErrDamaged) && !force {
+			return hinted{err, "--force drops it all the same"}
+		}
+		return hintNames(err, "list")
 	})
 	cmd.Flags().BoolVar(&force, "force", false, "even if it has changes that are not yet applied")
 	return cmd
