@@ -76,8 +76,12 @@ func fullDisk(t *testing.T, disk, way string) {
 		h = must(host.Open(disk+"/store", nil))
 	}
 
-	if err := put("kept", "f", []byte("new")); !errors.Is(err, syscall.ENOSPC) || !strings.Contains(err.Error(), "disk is full") {
-		t.Errorf("a write: %v", err)
+	var err error
+	for ; err == nil; n++ { // Pebble may have freed a log since
+		err = put("hog", fmt.Sprint("late", n), noise(n, 20_000))
+	}
+	if _, absent := must(h.Workspace("hog")).Stat(fmt.Sprint("late", n-1)); !errors.Is(err, syscall.ENOSPC) || !errors.Is(err, store.ErrFull) || absent == nil {
+		t.Errorf("a write: %v; its file: %v", err, absent)
 	}
 	if !bytes.Equal(must(must(h.Workspace("kept")).ReadFile("f")), noise(0, 300_000)) || must(h.Stats(ctx)).Workspaces != 2 {
 		t.Error("it cannot be read")

@@ -99,7 +99,8 @@ func TestWritersBesideCollections(t *testing.T) {
 	for id := range 3 {
 		writers.Go(func() {
 			r := rand.New(rand.NewPCG(uint64(id), 0))
-			for w := must(f.Fork("", fmt.Sprint("w", id), nil)); ctx.Err() == nil; {
+			w := must(f.Fork("", fmt.Sprint("w", id), nil))
+			for range 300 {
 				data, name := distinct(r.IntN(12), 40_000), fmt.Sprint("d/", id)
 				write := func(files *vfs.Files) error {
 					return files.WithParents(name, func() error { return files.WriteFile(name, data, 0o644) })
@@ -128,13 +129,16 @@ func TestWritersBesideCollections(t *testing.T) {
 			}
 		})
 	}
+	go func() {
+		writers.Wait()
+		stop()
+	}()
 	var freed int64
-	for round := 0; round < 25 || freed == 0; round++ {
-		freed += must(f.all.Collect(ctx)).Objects
+	for ctx.Err() == nil {
+		freed += must(f.all.Collect(t.Context())).Objects
 	}
-	stop()
-	if writers.Wait(); must(f.all.Check(t.Context(), &vfs.CheckOptions{ReadData: true})) != nil {
-		t.Error(must(f.all.Check(t.Context(), nil)))
+	if freed == 0 || must(f.all.Check(t.Context(), &vfs.CheckOptions{ReadData: true})) != nil {
+		t.Error(freed, must(f.all.Check(t.Context(), nil)))
 	}
 }
 
