@@ -2,6 +2,7 @@
 //
 // A [Workspace] has the file calls of [vfs.Files] and the snapshot calls of [vfs.Workspace]. Packages
 // vfs/search and vfs/source take its Files and its Trees, to search them and to export them.
+// A [View] is a workspace as an agent may use it; package host/agent has the tools that models call.
 // Everything here is safe for concurrent use.
 package host
 
@@ -16,8 +17,10 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
+	"github.com/cairn/cairn/host/internal/audit"
 	"github.com/cairn/cairn/store"
 	"github.com/cairn/cairn/vfs"
 	"github.com/cairn/cairn/vfs/source"
@@ -36,6 +39,8 @@ type Options struct {
 	// Upkeep is how often the Host drops what has expired and, if that is worth it, collects garbage. The
 	// default is 20 seconds, and a short TTL makes it shorter. If it is negative, only Collect does those.
 	Upkeep time.Duration
+	// AuditSize bounds each workspace's audit log, whose oldest entries give way. The default is 64 MiB.
+	AuditSize int64
 	// Doors are opened with the Host, and closed before it. With the Answer of package host/cli, this
 	// program answers the cairn commands that name its store.
 	Doors []Door
@@ -50,6 +55,11 @@ type Host struct {
 	workspaces *vfs.Workspaces
 	runner     *wasi.Runner
 	upkeep     *upkeep
+	guards     guards
+	audit      *audit.Logs
+	unaudited  atomic.Int64 // calls whose entries could not be written
+	turns      locks        // see takeTurn; taken before moving
+	moving     locks        // see policy.Guard; taken before a workspace's own
 	doors      []io.Closer
 	closeDoors sync.Once
 }
@@ -77,7 +87,8 @@ func OpenMemory(opts *Options) (*Host, error) {
 }
 
 func newHost(s *store.Store, o Options) (*Host, error) {
-	h := &Host{store: s, workspaces: vfs.NewWorkspaces(s, &o.Checkpoints)}
+	h := &Host{store: s, workspaces: vfs.NewWorkspaces(s, &o.Checkpoints), audit: newAuditLogs(s, o.AuditSize)}
+	h.workspaces.Guard = h.guards.wrap
 	h.upkeep = startUpkeep(h, o.Upkeep)
 	if o.Jobs.FindTool == nil {
 		o.Jobs.FindTool = h.findTool
@@ -101,7 +112,7 @@ func (h *Host) Close() (err error) {
 		}
 	})
 	h.upkeep.stop()
-	return errors.Join(err, h.runner.Close(), h.workspaces.Close(), h.store.Close())
+	return errors.Join(err, h.runner.Close(), h.audit.Close(), h.workspaces.Close(), h.store.Close())
 }
 
 // Dir returns the absolute path of the store's folder, or "" for a store in memory.
@@ -114,6 +125,7 @@ func (h *Host) Err() error { return h.store.Err() }
 type CreateOptions struct {
 	source.Options
 	vfs.Limits
+	Policy string // see [ReadPolicy]
 }
 
 // Create durably makes a workspace from a host directory or an archive, or an empty one if from is "".
@@ -124,15 +136,20 @@ func (h *Host) Create(ctx context.Context, name, from string, opts *CreateOption
 	}
 	opts = cmp.Or(opts, &CreateOptions{})
 	setup := &vfs.Setup{Limits: opts.Limits}
-	var tree vfs.Tree
-	var err error
-	if info, statErr := os.Stat(from); statErr == nil && info.IsDir() {
-		setup.Source = vfs.Source{Exclude: opts.Exclude, GitIgnore: opts.GitIgnore}
-		if setup.Source.Dir, err = filepath.Abs(from); err == nil {
-			tree, err = source.Import(ctx, h.store, from, &opts.Options)
-		}
+	origin, err := filepath.Abs(from)
+	if err != nil && from != "" {
+		return nil, err
+	}
+	var kept settings
+	read := source.Unpack
+	if info, err := os.Stat(from); err == nil && info.IsDir() {
+		read, setup.Source = source.Import, vfs.Source{Dir: origin, Exclude: opts.Exclude, GitIgnore: opts.GitIgnore}
 	} else if from != "" {
-		tree, err = source.Unpack(ctx, h.store, from, &opts.Options)
+		kept.Archive = []byte(origin)
+	}
+	var tree vfs.Tree
+	if setup.Settings, err = kept.withPolicy(opts.Policy); err == nil && from != "" {
+		tree, err = read(ctx, h.store, from, &opts.Options)
 	}
 	if err != nil {
 		return nil, err
@@ -146,7 +163,7 @@ func (h *Host) wrap(w *vfs.Workspace, err error) (*Workspace, error) {
 	}
 	ttl, _ := w.TTL()
 	h.upkeep.heed(ttl)
-	return &Workspace{w, h}, nil
+	return &Workspace{Workspace: w, host: h}, nil
 }
 
 // Workspace returns the workspace of that name, or an error that is [io/fs.ErrNotExist].

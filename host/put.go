@@ -49,7 +49,7 @@ func (w *Workspace) commit(verb, path string, change func(*vfs.Files) error) err
 // It streams r into the store first, so if r fails or ctx ends, nothing has changed.
 func (w *Workspace) Put(ctx context.Context, path string, r io.Reader) error {
 	defer w.Use()()
-	t, err := w.spool(ctx, path, r)
+	t, err := w.spool(ctx, w.Files, path, r)
 	if err != nil {
 		return err
 	}
@@ -70,8 +70,8 @@ func (w *Workspace) Append(ctx context.Context, path string, r io.Reader) error 
 }
 
 // spool stores r as a file with the mode that path has or will have. It reads no more than could fit.
-func (w *Workspace) spool(ctx context.Context, path string, r io.Reader) (t vfs.Tree, err error) {
-	info, err := w.Stat(path)
+func (w *Workspace) spool(ctx context.Context, files *vfs.Files, path string, r io.Reader) (t vfs.Tree, err error) {
+	info, err := files.Stat(path)
 	switch {
 	case info.IsDir():
 		return t, &fs.PathError{Op: "write", Path: path, Err: syscall.EISDIR}
@@ -100,7 +100,7 @@ func (w *Workspace) spool(ctx context.Context, path string, r io.Reader) (t vfs.
 
 func (w *Workspace) putInto(ctx context.Context, path string, r io.Reader, flag int, offset int64) error {
 	defer w.Use()()
-	t, err := w.spool(ctx, path, r)
+	t, err := w.spool(ctx, w.Files, path, r)
 	if err != nil {
 		return err
 	}

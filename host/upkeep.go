@@ -14,6 +14,7 @@ const (
 	defaultUpkeep = 20 * time.Second
 	minUpkeep     = 50 * time.Millisecond
 	checksInTTL   = 4
+	trimEvery     = 10 * time.Minute
 	// restFactor keeps a large store from spending more than a twentieth of its time on upkeep.
 	restFactor = 20
 )
@@ -21,7 +22,8 @@ const (
 // Collect drops what has expired, and frees the disk of all that no workspace and no tool has. Readers and
 // writers carry on meanwhile, and it works on a full disk. A Host also does this by itself.
 func (h *Host) Collect(ctx context.Context) (store.Collected, error) {
-	return h.workspaces.Collect(ctx)
+	freed, err := h.workspaces.Collect(ctx)
+	return freed, cmp.Or(err, h.trimAudit())
 }
 
 // Check verifies the store, and returns what is damaged: see [vfs.Workspaces.Check].
@@ -52,7 +54,7 @@ func startUpkeep(h *Host, every time.Duration) *upkeep {
 }
 
 func (u *upkeep) run(ctx context.Context, h *Host, every time.Duration) {
-	nextCollection := time.Now().Add(every)
+	nextCollection, nextTrim := time.Now().Add(every), time.Now().Add(every)
 	for rest := time.Duration(0); ; {
 		select {
 		case <-ctx.Done():
@@ -65,6 +67,9 @@ func (u *upkeep) run(ctx context.Context, h *Host, every time.Duration) {
 		u.every.Store(int64(every))
 		shortest, _ := h.workspaces.Expire()
 		u.heed(shortest)
+		if start.After(nextTrim) {
+			_, nextTrim = h.trimAudit(), start.Add(trimEvery)
+		}
 		if rest = restFactor * time.Since(start); start.After(nextCollection) && h.store.Due() {
 			_, _ = h.Collect(ctx)
 			nextCollection = time.Now().Add(max(every, restFactor*time.Since(start)))

@@ -17,6 +17,7 @@ const (
 	keyNext      = 'n' // the next sequence number
 	keyRoot      = 'r' // name: digest
 	keyShrunk    = 's' // a root has let go of objects since a collection began
+	keyTable     = 't' // a table's name, NUL, a key: its value
 	keyLogged    = 'y' // sequence number: record
 	keyIngested  = 'z' // sequence number: record
 )

@@ -58,8 +58,8 @@ func (w *Workspace) Record(action string, fn func(*Files) error) (err error) {
 	if err != nil {
 		return w.wrap("change", err)
 	}
-	defer func() { err = cmp.Or(w.wrap("commit", w.end(s, action)), err) }()
-	return fn(w.gate.files(s))
+	defer func() { err = cmp.Or(w.wrap("commit", cmp.Or(w.end(s, action), w.flushRoutes())), err) }()
+	return fn(w.files(w.gate, s))
 }
 
 func (w *Workspace) begin() (*session, error) {

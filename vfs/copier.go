@@ -2,6 +2,7 @@ package vfs
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path"
@@ -14,14 +15,32 @@ import (
 type copier struct {
 	from, to FS
 	copied   map[uint64]string // where each hard-linked file went first
+	room     *Quota            // what is left of a limit, if there is one
 }
 
-func newCopier(from, to FS) *copier { return &copier{from, to, map[uint64]string{}} }
+func newCopier(from, to FS) *copier { return &copier{from: from, to: to, copied: map[uint64]string{}} }
+
+// copyFast copies by reference where it can. It is for two places of one filesystem.
+func (c *copier) copyFast(src, dst place) error {
+	t, err := treeOf(c.from, src)
+	if err == nil {
+		err = c.to.(TreeFS).Graft(dst.dir, dst.name, t)
+	}
+	if errors.Is(err, errors.ErrUnsupported) {
+		return c.copy(src, dst)
+	}
+	return err
+}
 
 func (c *copier) copy(src, dst place) error {
 	info, err := c.from.Lookup(src.dir, src.name)
 	if err != nil {
 		return err
+	}
+	if r := c.room; r != nil {
+		if r.Bytes, r.Files = r.Bytes-info.Size, r.Files-1; min(r.Bytes, r.Files) < 0 {
+			return fmt.Errorf("%w: the limit is %d GiB and %d files", syscall.EFBIG, maxMovedBytes>>30, maxMovedFiles)
+		}
 	}
 	old, err := c.to.Lookup(dst.dir, dst.name)
 	exists := err == nil

@@ -66,7 +66,7 @@ func (f *Files) Create(path string) (*File, error) {
 	return f.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_TRUNC, defaultFilePerm)
 }
 
-// OpenFile takes the flags of [os.OpenFile], OpenDirectory and OpenNoFollow.
+// OpenFile takes the flags of [os.OpenFile], OpenDirectory, OpenNoFollow and OpenFrozen.
 func (f *Files) OpenFile(path string, flag int, perm fs.FileMode) (file *File, err error) {
 	follow := flag&OpenNoFollow == 0 || strings.HasSuffix(path, "/")
 	err = f.at(path, follow, func(p place) error {
@@ -115,23 +115,18 @@ var errReadFileSize = fmt.Errorf("%w: ReadFile takes up to 1 GiB; use Open", sys
 // WriteFile makes data the content of a file, creating it with perm if need be. In a workspace, the
 // old bytes give way to the new in one step, and stay if those are over its quota.
 func (f *Files) WriteFile(path string, data []byte, perm fs.FileMode) error {
-	flag := os.O_WRONLY
-	_, atOnce := f.fs.(*gated)
-	if !atOnce {
-		flag |= os.O_CREATE | os.O_TRUNC
-	}
-	file, err := f.OpenFile(path, flag, perm)
-	made := atOnce && err != nil
+	file, err := f.OpenFile(path, os.O_WRONLY, perm)
+	made := err != nil
 	if made {
-		file, err = f.OpenFile(path, flag|os.O_CREATE, perm)
+		file, err = f.OpenFile(path, os.O_WRONLY|os.O_CREATE, perm)
 	}
 	if err != nil {
 		return err
 	}
-	if h, ok := file.h.(*handle); !ok || !atOnce {
-		_, err = file.Write(data)
-	} else if err = file.wrap("write", h.replace(data)); err != nil && made && h.n.stat("").Size == 0 {
-		_ = f.Unlink(h.Path())
+	if err = file.wrap("write", replace(file.h, data)); err != nil && made {
+		if info, statErr := file.Stat(); statErr == nil && info.Size == 0 {
+			_ = f.Unlink(file.h.Path())
+		}
 	}
 	return errors.Join(err, file.Close())
 }
@@ -177,14 +172,18 @@ func (f *Files) Rename(from, to string) error { return f.RenameTo(from, f, to) }
 
 // RenameTo is Rename with the new path in other, which came from f.In.
 func (f *Files) RenameTo(from string, other *Files, to string) error {
-	return linkError("rename", from, to, f.at(from, false, func(src place) error {
+	return f.rename("rename", from, other, to, f.fs.Rename)
+}
+
+func (f *Files) rename(op, from string, other *Files, to string, rename func(Handle, string, Handle, string) error) error {
+	return linkError(op, from, to, f.at(from, false, func(src place) error {
 		return other.at(to, false, func(dst place) error {
 			if src.wantDir = src.wantDir || dst.wantDir; src.wantDir {
 				if _, err := f.lookup(src, false); err != nil {
 					return err
 				}
 			}
-			return f.fs.Rename(src.dir, src.name, dst.dir, dst.name)
+			return rename(src.dir, src.name, dst.dir, dst.name)
 		})
 	}))
 }

@@ -7,10 +7,12 @@ import (
 )
 
 // Fork durably makes a new workspace from a snapshot, or from the files as they are now if snapshot is
-// empty. It has the same source and base, its own scratch space, and one snapshot, "fork". Each part of the
-// quota that limits leaves zero is inherited; the TTL is not. Limits may be nil.
-func (w *Workspace) Fork(snapshot, name string, limits *Limits) (*Workspace, error) {
-	limits = cmp.Or(limits, &Limits{})
+// empty. It has the same source, base and routes, its own scratch space and space in memory, and one snapshot,
+// "fork". Its routes to host directories are read-only. The settings, and each part of the quota, are inherited
+// where setup leaves them zero; the TTL is not, and setup's source is not used. Setup may be nil.
+func (w *Workspace) Fork(snapshot, name string, setup *Setup) (*Workspace, error) {
+	setup = cmp.Or(setup, &Setup{})
+	limits := setup.Limits
 	if err := cmp.Or(w.all.CheckNew(name), limits.check()); err != nil {
 		return nil, w.wrap("fork", err)
 	}
@@ -26,6 +28,9 @@ func (w *Workspace) Fork(snapshot, name string, limits *Limits) (*Workspace, err
 	if err == nil {
 		fork.Floor, pin.Label = usageOf(tops), forkLabel
 		fork.Peers, err = inheritPeers(hold, &rec)
+	}
+	if err == nil {
+		fork.Setup, err = inheritSetup(hold, rec.Setup, setup.Settings)
 	}
 	if err == nil {
 		err = addPin(hold, &fork, pin)

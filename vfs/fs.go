@@ -30,6 +30,7 @@ const (
 const (
 	OpenDirectory = 1 << 28 // fail with ENOTDIR unless it is a directory
 	OpenNoFollow  = 1 << 27 // fail with ELOOP if the last name is a symlink
+	OpenFrozen    = 1 << 25 // read a file as it is now, whatever is written later; a host directory cannot
 
 	openThrough = 1 << 26 // the directory is only on the way to another name
 )
@@ -55,6 +56,9 @@ type FS interface {
 
 // Handle is an open file or directory. It follows a rename and outlives an unlink. If a restore, an undo,
 // a merge or a transaction replaces its file, it reads the old bytes, and its writes fail with ESTALE.
+//
+// A handle that wraps another, and keeps its length and its newlines, can say so with a method
+// "Unwrap() Handle". [Version], [Paths] and [File.Locate] then use what the other knows.
 type Handle interface {
 	io.ReaderAt
 	io.WriterAt
@@ -74,7 +78,7 @@ type Handle interface {
 }
 
 // TreeFS is an FS that handles a whole subtree in one step, whatever its size.
-// [Files] uses it where it can, and otherwise goes file by file.
+// [Files] uses it where it can, and goes file by file where it gets [errors.ErrUnsupported].
 type TreeFS interface {
 	FS
 	// Tree returns name as it is now.
@@ -82,6 +86,12 @@ type TreeFS interface {
 	// Graft puts t at name, as [Files.Graft] describes.
 	Graft(dir Handle, name string, t Tree) error
 	RemoveAll(dir Handle, name string) error
+}
+
+// MoveFS is an FS that can move what it cannot rename, as [Files.Move] describes.
+type MoveFS interface {
+	FS
+	Move(fromDir Handle, from string, toDir Handle, to string) error
 }
 
 // Info describes a file, directory or symlink.

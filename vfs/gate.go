@@ -14,7 +14,7 @@ import (
 // A gate is what every change to a live volume passes through. Shutting it holds the files still, and
 // lets readers carry on.
 type gate struct {
-	routes *routes
+	specials *specials
 
 	mu       sync.RWMutex // read-held by each change; taken after the workspace's lock and before the volume's
 	sessions []*session
@@ -27,16 +27,16 @@ type gate struct {
 // mount makes a live volume of a workspace's tree and its scratch space.
 func mount(s *store.Store, roots []tree.Entry, ceiling ceiling) (g *gate, err error) {
 	v := newVolume(s, roots[0])
-	r := &routes{volume: v, scratch: v.addRoot(scratchName, roots[1])}
+	r := &specials{volume: v, scratch: v.addRoot(scratchName, roots[1])}
 	v.meter.ceiling, v.meter.used = ceiling, usageOf(roots)
 	r.tmp, err = v.Open(r.scratch, tmpName, OpenDirectory, 0)
-	g = &gate{routes: r}
+	g = &gate{specials: r}
 	v.roots[0].via = &gated{r, g, nil}
 	return g, err
 }
 
-// files returns the way in for a session's changes, or with nil, for anyone's.
-func (g *gate) files(s *session) *Files { return NewFiles(&gated{g.routes, g, s}) }
+// bare returns the way in to the tree alone.
+func (g *gate) bare() FS { return &gated{&specials{volume: g.specials.volume}, g, nil} }
 
 func (g *gate) touch() {
 	if g.mortal.Load() {
@@ -46,7 +46,7 @@ func (g *gate) touch() {
 
 // shut waits for the changes under way and seals the volume. Unless it fails, the caller must open the gate.
 func (g *gate) shut() ([]tree.Entry, error) {
-	v := g.routes.volume
+	v := g.specials.volume
 	if err := v.buffers.flush(v.store); err != nil {
 		return nil, err
 	}
@@ -64,7 +64,7 @@ func (g *gate) open() { g.mu.Unlock() }
 
 // gated is the FS of a live volume.
 type gated struct {
-	*routes
+	*specials
 	gate    *gate
 	session *session
 }
@@ -88,12 +88,12 @@ func (f *gated) pass(op func() error, places ...place) error {
 
 func (f *gated) Root() Handle {
 	f.gate.touch()
-	return f.routes.Root()
+	return f.specials.Root()
 }
 
 func (f *gated) Open(dir Handle, name string, flag int, perm fs.FileMode) (h Handle, err error) {
 	open := func() error {
-		h, err = f.routes.Open(dir, name, flag, perm)
+		h, err = f.specials.Open(dir, name, flag, perm)
 		return err
 	}
 	if flag&(os.O_CREATE|os.O_TRUNC) == 0 {
@@ -101,14 +101,17 @@ func (f *gated) Open(dir Handle, name string, flag int, perm fs.FileMode) (h Han
 	} else {
 		err = f.pass(open, place{dir: dir, name: name})
 	}
-	if own, ok := h.(*handle); ok && err == nil {
+	switch own := h.(type) {
+	case *handle:
+		own.via = f
+	case *frozen:
 		own.via = f
 	}
 	return h, err
 }
 
 func (f *gated) SetAttr(dir Handle, name string, attr Attr) error {
-	op := func() error { return f.routes.SetAttr(dir, name, attr) }
+	op := func() error { return f.specials.SetAttr(dir, name, attr) }
 	if attr.Perm == nil {
 		return f.pass(op) // times alone are no change
 	}
@@ -116,33 +119,33 @@ func (f *gated) SetAttr(dir Handle, name string, attr Attr) error {
 }
 
 func (f *gated) Mkdir(dir Handle, name string, perm fs.FileMode) error {
-	return f.pass(func() error { return f.routes.Mkdir(dir, name, perm) }, place{dir: dir, name: name})
+	return f.pass(func() error { return f.specials.Mkdir(dir, name, perm) }, place{dir: dir, name: name})
 }
 
 func (f *gated) Symlink(dir Handle, name, target string) error {
-	return f.pass(func() error { return f.routes.Symlink(dir, name, target) }, place{dir: dir, name: name})
+	return f.pass(func() error { return f.specials.Symlink(dir, name, target) }, place{dir: dir, name: name})
 }
 
 func (f *gated) Link(fromDir Handle, from string, toDir Handle, to string) error {
-	return f.pass(func() error { return f.routes.Link(fromDir, from, toDir, to) }, place{dir: toDir, name: to})
+	return f.pass(func() error { return f.specials.Link(fromDir, from, toDir, to) }, place{dir: toDir, name: to})
 }
 
 func (f *gated) Rename(fromDir Handle, from string, toDir Handle, to string) error {
-	return f.pass(func() error { return f.routes.Rename(fromDir, from, toDir, to) }, place{dir: fromDir, name: from}, place{dir: toDir, name: to})
+	return f.pass(func() error { return f.specials.Rename(fromDir, from, toDir, to) }, place{dir: fromDir, name: from}, place{dir: toDir, name: to})
 }
 
 func (f *gated) Unlink(dir Handle, name string) error {
-	return f.pass(func() error { return f.routes.Unlink(dir, name) }, place{dir: dir, name: name})
+	return f.pass(func() error { return f.specials.Unlink(dir, name) }, place{dir: dir, name: name})
 }
 
 func (f *gated) Rmdir(dir Handle, name string) error {
-	return f.pass(func() error { return f.routes.Rmdir(dir, name) }, place{dir: dir, name: name})
+	return f.pass(func() error { return f.specials.Rmdir(dir, name) }, place{dir: dir, name: name})
 }
 
 func (f *gated) RemoveAll(dir Handle, name string) error {
-	return f.pass(func() error { return f.routes.RemoveAll(dir, name) }, place{dir: dir, name: name})
+	return f.pass(func() error { return f.specials.RemoveAll(dir, name) }, place{dir: dir, name: name})
 }
 
 func (f *gated) Graft(dir Handle, name string, t Tree) error {
-	return f.pass(func() error { return f.routes.Graft(dir, name, t) }, place{dir: dir, name: name})
+	return f.pass(func() error { return f.specials.Graft(dir, name, t) }, place{dir: dir, name: name})
 }

@@ -17,6 +17,7 @@ type landing struct {
 
 	nameless   Quota
 	checkpoint checkpointRecord // what is known of it beforehand
+	goal       *tree.Entry      // see Vet
 	backward   bool             // it goes back to how things were, which no quota refuses
 }
 
@@ -52,8 +53,14 @@ func (w *Workspace) commitLanding(l *landing, action string, change func(*landin
 		return err
 	}
 	before, used := l.rec.state, usageOf(l.roots)
+	start := l.roots[0]
 	if err := change(l); err != nil {
 		return err
+	}
+	if w.vet != nil && l.goal != nil {
+		if err := w.vet(newTree(w.store, start), newTree(w.store, l.roots[0]), newTree(w.store, *l.goal)); err != nil {
+			return err
+		}
 	}
 	if err := l.ceiling().admit(used, usageOf(l.roots)); err != nil && !l.backward {
 		return err
@@ -90,7 +97,7 @@ func (w *live) private(hold *store.Store, roots []tree.Entry, c ceiling, fn func
 	if err != nil {
 		return nil, err
 	}
-	v := g.routes.volume
+	v := g.specials.volume
 	defer w.store.Watch(v.inUse)()
 	defer func() {
 		v.mu.Lock()

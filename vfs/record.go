@@ -40,6 +40,7 @@ type workspaceRecord struct {
 	Checkpoints tree.Table   `json:"checkpoints,omitzero"` // by number and id
 	Receipts    tree.Table   `json:"receipts,omitzero"`    // by the hash of an idempotency key
 	Notes       tree.Table   `json:"notes,omitzero"`
+	Setup       store.Digest `json:"setup,omitzero"`
 	Taken       int64        `json:"taken"`   // snapshots and checkpoints so far
 	Created     int64        `json:"created"` // Unix nanoseconds
 
@@ -72,9 +73,33 @@ func (s *rawString) UnmarshalText(quoted []byte) error {
 func (workspaceRecord) kind() byte { return tree.KindWorkspace }
 
 func (r workspaceRecord) refs() []store.Digest {
-	refs := append(r.state.refs(), r.Scratch, r.Ignores)
+	refs := append(r.state.refs(), r.Scratch, r.Ignores, r.Setup)
 	for _, t := range []tree.Table{r.Pins, r.Labels, r.Peers, r.Checkpoints, r.Receipts, r.Notes} {
 		refs = append(refs, store.Digest(t))
+	}
+	return refs
+}
+
+// setupRecord is outside a workspace's history, so no restore changes it.
+type setupRecord struct {
+	Settings rawString     `json:"settings,omitzero"`
+	Routes   []routeRecord `json:"routes,omitzero"` // sorted by path
+}
+
+type routeRecord struct {
+	Path     rawString    `json:"path"`
+	Source   rawString    `json:"source"`
+	Write    bool         `json:"write,omitzero"`
+	Created  int64        `json:"created,omitzero"`  // tells the source's workspace from a later one of its name
+	Tree     store.Digest `json:"tree,omitzero"`     // a snapshot's
+	Settings rawString    `json:"settings,omitzero"` // its workspace's, for when that is gone
+}
+
+func (setupRecord) kind() byte { return tree.KindSetup }
+
+func (r setupRecord) refs() (refs []store.Digest) {
+	for _, route := range r.Routes {
+		refs = append(refs, route.Tree)
 	}
 	return refs
 }

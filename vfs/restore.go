@@ -29,7 +29,7 @@ func (w *Workspace) RestorePath(snapshot, name string) error {
 		if err != nil {
 			return err
 		}
-		if name == "/" {
+		if l.goal = &top; name == "/" {
 			l.roots[0], l.rec.Base, l.rec.Head, l.backward = top, at.Base, at.head, true
 			return nil
 		}
@@ -46,7 +46,7 @@ func (w *Workspace) RestorePath(snapshot, name string) error {
 		if entries[len(entries)-1], err = tree.Relink(l.hold, *e); err != nil {
 			return err
 		}
-		l.roots, err = w.private(l.hold, l.roots, ceiling{}, func(g *gate) error { return g.routes.restorePath(entries) })
+		l.roots, err = w.private(l.hold, l.roots, ceiling{}, func(g *gate) error { return g.specials.restorePath(entries) })
 		return err
 	})
 }

@@ -55,7 +55,7 @@ func (g *gate) watch(own *session, op func() error, places []place) error {
 			if s == own {
 				note = s.noteOwn
 			}
-			if then, err := note(g.routes.volume, at); err != nil {
+			if then, err := note(g.specials.volume, at); err != nil {
 				return err
 			} else if then != nil {
 				onSuccess = append(onSuccess, then)

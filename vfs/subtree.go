@@ -21,7 +21,9 @@ func (f *Files) RemoveAll(path string) error {
 
 func removeAll(fsys FS, dir Handle, name string) error {
 	if fast, ok := fsys.(TreeFS); ok {
-		return fast.RemoveAll(dir, name)
+		if err := fast.RemoveAll(dir, name); !errors.Is(err, errors.ErrUnsupported) {
+			return err
+		}
 	}
 	if err := fsys.Unlink(dir, name); !errors.Is(err, syscall.EISDIR) {
 		return err
@@ -43,17 +45,20 @@ func removeAll(fsys FS, dir Handle, name string) error {
 }
 
 // Tree returns what path leads to, as it is now. It fails with [errors.ErrUnsupported] unless f is
-// over a [TreeFS].
+// over a [TreeFS] that has it as one.
 func (f *Files) Tree(path string) (t Tree, err error) {
-	fast, ok := f.fs.(TreeFS)
-	if !ok {
-		return t, pathError("open", path, errors.ErrUnsupported)
-	}
 	err = f.atExisting(path, true, func(p place, _ Info) error {
-		t, err = fast.Tree(p.dir, p.name)
+		t, err = treeOf(f.fs, p)
 		return err
 	})
 	return t, pathError("open", path, err)
+}
+
+func treeOf(fsys FS, p place) (Tree, error) {
+	if fast, ok := fsys.(TreeFS); ok {
+		return fast.Tree(p.dir, p.name)
+	}
+	return Tree{}, errors.ErrUnsupported
 }
 
 // Graft puts t at path as cp -a would, with its modes, times and hard links. A directory is merged into
@@ -98,15 +103,7 @@ func (f *Files) Copy(from, to string) error {
 			if strings.HasPrefix(dst.slashed(), src.slashed()) {
 				return errIntoItself
 			}
-			fast, ok := f.fs.(TreeFS)
-			if !ok {
-				return newCopier(f.fs, f.fs).copy(src, dst)
-			}
-			t, err := fast.Tree(src.dir, src.name)
-			if err != nil {
-				return err
-			}
-			return fast.Graft(dst.dir, dst.name, t)
+			return newCopier(f.fs, f.fs).copyFast(src, dst)
 		})
 		return nil
 	})

@@ -18,13 +18,14 @@ import (
 // durable and then visible, all together, as a checkpoint with action as its message.
 //
 // The workspace's other writers wait meanwhile, so fn can check what it reads and never conflicts. It
-// must be brief, and must use neither the Workspace nor, after it returns, the Files.
+// must be brief, and must use neither the Workspace nor, after it returns, the Files. It can read routes, and
+// gets a [*LiveRouteError] if it writes to one.
 func (w *Workspace) Update(action string, fn func(*Files) error) error {
 	return w.land("change", cmp.Or(action, "update"), func(l *landing) error { return w.updateIn(l, fn) })
 }
 
 func (w *live) updateIn(l *landing, fn func(*Files) error) error {
-	roots, err := w.private(l.hold, l.roots, l.ceiling(), func(g *gate) error { return fn(g.files(nil)) })
+	roots, err := w.private(l.hold, l.roots, l.ceiling(), func(g *gate) error { return fn(w.files(g, nil)) })
 	if err == nil {
 		l.roots = roots
 	}
@@ -101,12 +102,13 @@ func (w *Workspace) Try(ctx context.Context, action string, fn func(*Files) erro
 	if err != nil {
 		return err
 	}
-	after, err := w.private(hold, before, start.ceiling(), func(g *gate) error { return fn(g.files(nil)) })
+	after, err := w.private(hold, before, start.ceiling(), func(g *gate) error { return fn(w.files(g, nil)) })
 	if err != nil {
 		return err
 	}
 	var conflict *ConflictError
 	err = w.land("commit", cmp.Or(action, "update"), func(l *landing) (err error) {
+		l.goal = &after[0]
 		if _, err = l.merge(ctx, before[0], after[0], Report, w.name, "this work"); errors.As(err, &conflict) {
 			conflict.Snapshot, err = l.keepAside(start.state, after[0], "kept aside: "+clip(action))
 		} else if err == nil {

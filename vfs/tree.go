@@ -107,6 +107,14 @@ func (t Tree) Usage() Usage {
 	return Usage{totals.Files, totals.Dirs, totals.Bytes}
 }
 
+// Emptied returns a directory without what is in it, and anything else as it is.
+func (t Tree) Emptied() Tree {
+	if s, e := t.parts(); e.IsDir() {
+		return newTree(s, *e.Emptied())
+	}
+	return t
+}
+
 // Files returns a read-only view with t at "/".
 func (t Tree) Files() *Files {
 	v := newVolume(t.parts())

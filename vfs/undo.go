@@ -28,6 +28,7 @@ func (w *Workspace) Undo(ctx context.Context, checkpoint string, settle Settle) 
 		if err != nil {
 			return err
 		}
+		l.goal = &tops[1]
 		if settled, err = l.reverse(ctx, c, tops[0], tops[1], settle); err != nil {
 			return err
 		}

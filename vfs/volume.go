@@ -81,6 +81,9 @@ func (v *volume) exclusive(dir Handle, fn func(dir *node) error) error {
 }
 
 func (v *volume) node(dir Handle) (*node, error) {
+	if f, ok := dir.(*frozen); ok {
+		dir = f.handle
+	}
 	switch h, ok := dir.(*handle); {
 	case !ok || h.v != v:
 		return nil, syscall.EXDEV

@@ -54,6 +54,9 @@ func (v *volume) Open(dir Handle, name string, flag int, perm fs.FileMode) (Hand
 	if flag&os.O_CREATE != 0 && flag&OpenDirectory != 0 {
 		return nil, syscall.EINVAL
 	}
+	if flag&OpenFrozen != 0 && (writes(flag) || flag&(os.O_CREATE|os.O_TRUNC) != 0) {
+		return nil, errFrozenWrite
+	}
 	created := false
 	h, err := v.openLoaded(dir, name, flag)
 	if h == nil && err == nil {
@@ -71,6 +74,9 @@ func (v *volume) Open(dir Handle, name string, flag int, perm fs.FileMode) (Hand
 	}
 	if err != nil {
 		return nil, err
+	}
+	if flag&OpenFrozen != 0 {
+		return h.freeze()
 	}
 	if flag&os.O_TRUNC != 0 && !created {
 		if err := h.resize(0); err != nil {
@@ -111,7 +117,7 @@ func (v *volume) newHandle(n *node, flag int) (*handle, error) {
 	case changes && v.readOnly:
 		return nil, syscall.EROFS
 	}
-	if !changes && n.kind.IsRegular() && n.parent != nil {
+	if !changes && flag&OpenFrozen == 0 && n.kind.IsRegular() && n.parent != nil {
 		v.siblings.Opened(n.parent.pages, n.name)
 	}
 	n.opens.Add(1)

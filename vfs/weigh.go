@@ -39,7 +39,7 @@ func (ws *Workspaces) Weigh(ctx context.Context) (h Holders, err error) {
 		if workspace, ok := strings.CutPrefix(name, rootPrefix); ok {
 			rec, _ := loadRecord[workspaceRecord](hold, root)
 			kinds[files] = append(kinds[files], rec.Tree, rec.Scratch)
-			kinds[snapshots] = append(append(kinds[snapshots], store.Digest(rec.Pins), store.Digest(rec.Labels), store.Digest(rec.Peers)), rec.state.refs()...)
+			kinds[snapshots] = append(append(kinds[snapshots], store.Digest(rec.Pins), store.Digest(rec.Labels), store.Digest(rec.Peers), rec.Setup), rec.state.refs()...)
 			kinds[checkpoints] = append(kinds[checkpoints], root)
 			workspaces, roots = append(workspaces, workspace), append(roots, []store.Digest{root})
 		} else if !strings.HasPrefix(name, tree.ImportCache) {

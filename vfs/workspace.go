@@ -2,7 +2,9 @@ package vfs
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	pathpkg "path"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -20,11 +22,12 @@ import (
 // exactly one of its commits, no older than the last that returned.
 //
 // Besides its tree it has [ScratchDir], which also answers for /tmp until the workspace is given a tmp
-// of its own, and /dev/null.
+// of its own, and /dev/null; and any [Route] that is attached.
 type Workspace struct {
 	*Files
 	*live
 	actor string
+	vet   Vet
 }
 
 // live is what all who use a workspace share.
@@ -35,6 +38,11 @@ type live struct {
 	gate   *gate
 	volume *volume
 	users  atomic.Int64 // see Use
+
+	created   int64
+	setup     atomic.Pointer[setup]
+	arranging sync.Mutex // held while the setup is changed; taken before mu
+	watchers  watchers
 
 	mu     sync.Mutex // held throughout a commit, and taken before the gate
 	root   store.Digest
@@ -55,10 +63,15 @@ func loadWorkspace(all *Workspaces, name string, root store.Digest) (*Workspace,
 	if err != nil {
 		return nil, err
 	}
+	setup, err := loadSetup(s, rec.Setup)
+	if err != nil {
+		return nil, err
+	}
 	g.mortal.Store(rec.TTL > 0)
 	g.used.Store(rec.Used)
-	w := &Workspace{Files: g.files(nil), live: &live{name: name, all: all, store: s, gate: g, volume: g.routes.volume, root: root, record: rec}}
-	w.volume.commit = w.Sync
+	w := &Workspace{live: &live{name: name, all: all, store: s, gate: g, volume: g.specials.volume, created: rec.Created, root: root, record: rec}}
+	w.adopt(setup)
+	w.Files, w.volume.commit = w.files(g, nil), w.Sync
 	return w, nil
 }
 
@@ -71,13 +84,31 @@ func loadRoots(s *store.Store, digests ...store.Digest) (roots []tree.Entry, err
 }
 
 // As returns the same workspace for a writer of that name, which its checkpoints will have.
-func (w *Workspace) As(actor string) *Workspace { return &Workspace{w.Files, w.live, clip(actor)} }
+func (w *Workspace) As(actor string) *Workspace {
+	return &Workspace{w.Files, w.live, clip(actor), w.vet}
+}
+
+// A Vet sees the files before and after a restore, an undo or the landing of a Try, and those that it aims for, and
+// stops it by returning an error. Writers wait meanwhile, and it must not use the workspace.
+type Vet func(before, after, goal Tree) error
+
+// Vetted returns the same workspace, with a Vet.
+func (w *Workspace) Vetted(vet Vet) *Workspace { return &Workspace{w.Files, w.live, w.actor, vet} }
+
+// Tree returns what a path leads to, as it is now, without any routes below it.
+func (w *Workspace) Tree(path string) (Tree, error) {
+	t, err := w.Files.Tree(path)
+	if errors.Is(err, errors.ErrUnsupported) && w.setup.Load().routeOf(pathpkg.Clean("/"+path)) == nil {
+		return NewFiles(w.gate.bare()).Tree(path)
+	}
+	return t, err
+}
 
 // Name returns the workspace's name.
 func (w *Workspace) Name() string { return w.name }
 
 // Created returns when the workspace was made.
-func (w *Workspace) Created() time.Time { return time.Unix(0, w.committed().Created) }
+func (w *Workspace) Created() time.Time { return time.Unix(0, w.created) }
 
 // Source is the host directory that a workspace came from, and what its import left out.
 type Source struct {
@@ -112,8 +143,8 @@ func (w *Workspace) read() (workspaceRecord, *store.Store) {
 	return w.record, w.store.Hold(w.root)
 }
 
-// Sync commits the workspace.
-func (w *Workspace) Sync() error { return w.update("commit", nil) }
+// Sync commits the workspace, and what was written through its routes.
+func (w *Workspace) Sync() error { return errors.Join(w.update("commit", nil), w.flushRoutes()) }
 
 // update commits the workspace. Edit, which gets the new record, may be nil.
 func (w *Workspace) update(op string, edit func(*workspaceRecord) error) error {
@@ -190,6 +221,7 @@ func (w *Workspace) move(rec workspaceRecord, shrinks bool) error {
 		return err
 	}
 	w.root, w.record = root, rec
+	w.watchers.wake()
 	return nil
 }
 
@@ -198,6 +230,7 @@ func (w *Workspace) close() error {
 	w.noteUse(true)
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	defer w.closeRoutes()
 	v := w.volume
 	v.mu.Lock()
 	v.ended = store.ErrClosed
@@ -223,7 +256,7 @@ func (w *Workspace) SinceBase(snapshot string) (base, files Tree, err error) {
 	if base, err = LoadTree(w.store, at.Base); err == nil && snapshot != "" {
 		files, err = LoadTree(w.store, at.Tree)
 	} else if err == nil {
-		files, err = w.Tree("/")
+		files, err = w.volume.Tree(w.volume.Root(), ".")
 	}
 	return base, files, err
 }

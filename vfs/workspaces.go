@@ -22,6 +22,12 @@ var errDropped = fmt.Errorf("the workspace was dropped: %w", syscall.ESTALE)
 // Workspaces are the named workspaces of a store. Make one of these for each store, since it holds
 // their uncommitted changes. A missing name is [fs.ErrNotExist] and a taken one [fs.ErrExist].
 type Workspaces struct {
+	// Guard, if it is set before any use, wraps the files that a route to a workspace or a snapshot shows. It is given
+	// that workspace's settings. If what it returns has a method "Hides(path string, isDir bool) bool", a
+	// [Watcher] asks that too.
+	Guard func(fsys FS, settings string) (FS, error)
+
+	memory  memory
 	store   *store.Store
 	ring    Ring
 	unwatch func()
@@ -40,7 +46,8 @@ func NewWorkspaces(s *store.Store, ring *Ring) *Workspaces {
 
 // Setup is what a new workspace has besides its files.
 type Setup struct {
-	Source Source
+	Source   Source
+	Settings string
 	Limits
 }
 
@@ -59,6 +66,9 @@ func (ws *Workspaces) Create(name string, t Tree, setup *Setup) (*Workspace, err
 	}
 	if err == nil {
 		rec.Tree, err = tree.PutRoot(hold, top)
+	}
+	if err == nil {
+		rec.Setup, err = putSetup(hold, setupRecord{Settings: rawString(setup.Settings)})
 	}
 	if err == nil && source.GitIgnore {
 		if top, err = ignoreFiles(hold, top); err == nil {
@@ -99,9 +109,7 @@ func (ws *Workspaces) add(hold *store.Store, name string, rec workspaceRecord) (
 	if closed {
 		return nil, store.ErrClosed
 	}
-	tmp := newEntry(fs.ModeDir | fs.ModeSticky | fs.ModePerm)
-	tmp.Name = tmpName
-	scratch, err := tree.Edit(hold, newEntry(fs.ModeDir|defaultDirPerm), []tree.Change{{Entry: tmp}})
+	scratch, err := newScratch(hold)
 	if err != nil {
 		return nil, err
 	}
@@ -205,6 +213,7 @@ func (ws *Workspaces) drop(name string) error {
 	}
 	if w != nil {
 		w.volume.drop(ws.store.Hold())
+		w.closeRoutes()
 		delete(ws.live, name)
 	}
 	return nil
@@ -224,5 +233,5 @@ func (ws *Workspaces) Close() error {
 	ws.mu.Lock()
 	defer ws.mu.Unlock()
 	clear(ws.live)
-	return errors.Join(errs...)
+	return errors.Join(append(errs, ws.memory.close())...)
 }

@@ -129,7 +129,7 @@ func destination(w *vfs.Files, from, to string) string {
 
 func mvVerb(inv *invocation) *cobra.Command {
 	return inv.changes("mv WS FROM TO", "Move or rename, as mv does", func(w *vfs.Files, paths []string) error {
-		return w.Rename(paths[0], destination(w, paths[0], paths[1]))
+		return w.Move(paths[0], destination(w, paths[0], paths[1]))
 	})
 }
 

@@ -37,7 +37,7 @@ func newRoot(inv *invocation) *cobra.Command {
 	root := &cobra.Command{
 		Use: "cairn", Long: about, Version: version(), SilenceErrors: true, SilenceUsage: true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
-			return refuseEmpty(cmd, "store", "from", "path", "cwd", "actor")
+			return refuseEmpty(cmd, "store", "from", "path", "cwd", "actor", "policy", "listen", "guide")
 		},
 	}
 	root.SetIn(inv.stdin)
@@ -59,6 +59,8 @@ func newRoot(inv *invocation) *cobra.Command {
 		{"Files:", []verb{lsVerb, statVerb, catVerb, writeVerb, mkdirVerb, rmVerb, mvVerb, cpVerb, batchVerb, globVerb, grepVerb}},
 		{"History:", []verb{snapshotVerb, logVerb, restoreVerb, undoVerb, forkVerb}},
 		{"Review and land:", []verb{diffVerb, mergeVerb, applyVerb, refreshVerb}},
+		{"Agents:", []verb{mcpVerb, serveVerb, callVerb, policyVerb, auditVerb, tokenVerb, watchVerb}},
+		{"Routes:", []verb{attachVerb, detachVerb, routesVerb}},
 		{"Tools:", []verb{runVerb, toolVerb}},
 		{"The store:", []verb{statsVerb, gcVerb, checkVerb, stopVerb}},
 		{"About:", []verb{versionVerb, completionVerb}},

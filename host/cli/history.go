@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/cairn/cairn/host"
 	"github.com/cairn/cairn/vfs"
 )
 
@@ -108,14 +109,19 @@ func restoreVerb(inv *invocation) *cobra.Command {
 }
 
 func forkVerb(inv *invocation) *cobra.Command {
-	var limits vfs.Limits
+	var opts host.ForkOptions
+	var policyFile string
 	cmd := inv.verb("fork REF NEW", "Make a new workspace from another, or from a snapshot", func(args []string) error {
 		w, snapshot, err := inv.ref(args[0])
 		if err == nil {
-			_, err = w.Fork(snapshot, args[1], &limits)
+			opts.Policy, err = inv.readPolicy(policyFile)
+		}
+		if err == nil {
+			_, err = w.Fork(snapshot, args[1], &opts)
 		}
 		return err
 	})
-	workspaceFlags(cmd, &limits, "; a fork counts its own growth, and by default has its parent's")
+	policyFlag(cmd, &policyFile, ", in place of its parent's")
+	workspaceFlags(cmd, &opts.Limits, "; a fork counts its own growth, and by default has its parent's")
 	return cmd
 }

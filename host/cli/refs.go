@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"strings"
 
@@ -23,7 +22,7 @@ func (inv *invocation) workspace(name string) (*host.Workspace, error) {
 		return nil, hintNames(err, "list")
 	}
 	inv.using = append(inv.using, w.Use())
-	return w.As(cmp.Or(inv.actor, inv.getenv("CAIRN_ACTOR"))), nil
+	return w.As(inv.actorName()), nil
 }
 
 // ref opens the store and the workspace of WS or WS@SNAPSHOT.
@@ -42,6 +41,21 @@ func (inv *invocation) files(ref string) (*vfs.Files, error) {
 		return nil, err
 	}
 	return inv.opened.Files(ref)
+}
+
+// tree is files for one path, without any routes below it.
+func (inv *invocation) tree(ref, path string) (vfs.Tree, error) {
+	w, snapshot, err := inv.ref(ref)
+	if err != nil {
+		return vfs.Tree{}, err
+	} else if snapshot == "" {
+		return w.Tree(path)
+	}
+	_, files, err := w.SinceBase(snapshot)
+	if err != nil {
+		return files, err
+	}
+	return files.Files().Tree(path)
 }
 
 // inside gives a path in a workspace its leading slash. An empty one stays, to be refused.

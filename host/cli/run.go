@@ -17,6 +17,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
+	"github.com/cairn/cairn/host"
 	"github.com/cairn/cairn/vfs"
 	"github.com/cairn/cairn/wasi"
 )
@@ -30,11 +31,13 @@ func runVerb(inv *invocation) *cobra.Command {
 			return err
 		}
 		job.Name, job.Args, job.Dir = strings.TrimSuffix(filepath.Base(args[1]), ".wasm"), args[2:], inside(job.Dir)
+		ctx, end := inv.opened.Begin(inv.ctx, host.Call{Workspace: w.Name(), Actor: inv.actorName(), Door: "cli", Action: "run " + job.Name})
 		if err = inv.findModule(&job, args[1]); err == nil && atomic {
-			err = w.RunAtomic(inv.ctx, job)
+			err = w.RunAtomic(ctx, job)
 		} else if err == nil {
-			err = w.Run(inv.ctx, job)
+			err = w.Run(ctx, job)
 		}
+		end(err)
 		if e, ok := errors.AsType[*vfs.ConflictError](err); ok {
 			kept := w.Name() + "@" + e.Snapshot
 			return exit{statusConflict, fmt.Errorf(`the job ended well, but its changes met another writer's: %w; they are kept as %s, which "cairn merge %[2]s %s" brings in`, e, kept, w.Name())}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"strconv"
 	"strings"
 	"syscall"
@@ -53,40 +52,6 @@ func setVerb(inv *invocation) *cobra.Command {
 	})
 	workspaceFlags(cmd, &limits, "; 0, for each of these, is no limit")
 	cmd.MarkFlagsOneRequired("quota", "max-files", "ttl")
-	return cmd
-}
-
-func createVerb(inv *invocation) *cobra.Command {
-	var from string
-	var opts source.Options
-	var limits vfs.Limits
-	cmd := inv.verb("create WS", "Make a workspace, empty or from a directory or an archive", func(args []string) error {
-		// What can be refused without a store is, so that a slip does not leave a new one behind.
-		if err := vfs.CheckName(args[0]); err != nil {
-			return err
-		}
-		if from == "" && (opts.GitIgnore || opts.Exclude != nil) {
-			return errors.New("--exclude and --gitignore need --from")
-		}
-		if _, err := os.Stat(inv.absolute(from)); from != "" && err != nil && inv.client == nil {
-			return &fs.PathError{Op: "import", Path: from, Err: errors.Unwrap(err)}
-		}
-		h, err := inv.host(true)
-		if err != nil {
-			return err
-		}
-		if from, err = inv.hostPath(from); err != nil {
-			return err
-		}
-		p := inv.progress("importing", unknownTotal)
-		defer p.clear()
-		_, err = h.Create(inv.ctx, args[0], from, &host.CreateOptions{Options: *p.options(opts), Limits: limits})
-		return err
-	})
-	cmd.Flags().StringVar(&from, "from", "", "start with the files of this `DIR|ARCHIVE` (.tar .tar.gz .tar.zst .zip)")
-	importFlags(cmd, &opts)
-	workspaceFlags(cmd, &limits, "")
-	cmd.Example = "  cairn create task-1 --from . --gitignore --exclude '*.log'"
 	return cmd
 }
 
@@ -213,12 +178,10 @@ func exportVerb(inv *invocation) *cobra.Command {
 		if args[1] == "" || args[1] == "-" {
 			return errors.New("name a directory or an archive to export to")
 		}
-		files, err := inv.files(args[0])
-		if err != nil {
-			return err
-		}
-		t, err := files.Tree(inside(path))
-		if err != nil {
+		t, err := inv.tree(args[0], inside(path))
+		if errors.Is(err, errors.ErrUnsupported) {
+			return hinted{errors.New(inside(path) + " is in a route, which is not the workspace's own"), "export or copy its source"}
+		} else if err != nil {
 			return err
 		}
 		to, err := inv.hostPath(args[1])

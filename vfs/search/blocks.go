@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 const (
@@ -42,6 +43,7 @@ type lineReader struct {
 	ctx     context.Context
 	r       io.Reader
 	matcher *matcher
+	decoder func([]byte) transform.Transformer
 	named   bool // go on past a NUL, as if it were a newline
 
 	started bool
@@ -50,8 +52,8 @@ type lineReader struct {
 	err     error // io.EOF at the end
 }
 
-func newLineReader(ctx context.Context, f target, m *matcher) *lineReader {
-	return &lineReader{ctx: ctx, r: io.NewSectionReader(f.file, 0, math.MaxInt64), matcher: m, named: f.named}
+func newLineReader(ctx context.Context, f target, g *grep) *lineReader {
+	return &lineReader{ctx: ctx, r: io.NewSectionReader(f.file, 0, math.MaxInt64), matcher: g.matcher, decoder: g.Decoder, named: f.named}
 }
 
 // fill appends the next part of the file to buf.
@@ -72,9 +74,8 @@ func (lr *lineReader) fill(buf []byte) []byte {
 	fresh := buf[len(buf) : len(buf)+n]
 	if !lr.started {
 		lr.started = true
-		if bytes.HasPrefix(fresh, []byte("\xff\xfe")) || bytes.HasPrefix(fresh, []byte("\xfe\xff")) {
-			whole := io.MultiReader(bytes.NewReader(bytes.Clone(fresh)), lr.r)
-			lr.r = unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM).NewDecoder().Reader(whole)
+		if decoder := lr.decoderFor(fresh); decoder != nil {
+			lr.r = transform.NewReader(io.MultiReader(bytes.NewReader(bytes.Clone(fresh)), lr.r), decoder)
 			return lr.fill(buf)
 		}
 		if text, ok := bytes.CutPrefix(fresh, []byte("\ufeff")); ok {
@@ -90,6 +91,16 @@ func (lr *lineReader) fill(buf []byte) []byte {
 	}
 	lr.err = io.EOF
 	return buf[:len(buf)+nul/binaryWindow*binaryWindow]
+}
+
+func (lr *lineReader) decoderFor(start []byte) transform.Transformer {
+	switch {
+	case bytes.HasPrefix(start, []byte("\xff\xfe")) || bytes.HasPrefix(start, []byte("\xfe\xff")):
+		return unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM).NewDecoder()
+	case lr.decoder == nil || bytes.HasPrefix(start, []byte("\ufeff")):
+		return nil
+	}
+	return lr.decoder(start)
 }
 
 // next returns a block, or nil at the end or on an error.

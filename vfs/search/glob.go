@@ -20,27 +20,79 @@ import (
 // An error is the last thing yielded.
 func Glob(ctx context.Context, files *vfs.Files, glob string) iter.Seq2[string, error] {
 	return func(yield func(string, error) bool) {
-		g, start, err := compileGlob(glob)
-		if err != nil {
-			yield("", err)
-			return
-		}
-		fsys := files.Unwrap()
-		w := walker[states]{
-			ctx: ctx, fs: fsys,
-			list: func(dir vfs.Handle, _ string, at *states) iter.Seq2[vfs.Info, error] { return g.list(fsys, dir, *at) },
-			visit: func(_ vfs.Handle, path string, info vfs.Info, at states) (states, bool, error) {
-				below, matched := g.step(at, info.Name, info.IsDir())
-				if matched && !yield(path, nil) {
-					return nil, false, errStop
-				}
-				return below, len(below) > 0, nil
-			},
-		}
-		if err := w.walk(fsys.Root(), "/", start); err != nil && !errors.Is(err, errStop) {
-			yield("", err)
+		for found, err := range Find(ctx, files, Names{Glob: glob}) {
+			if !yield(found.Path, err) {
+				return
+			}
 		}
 	}
+}
+
+// Names says what Find looks for, and where.
+type Names struct {
+	Glob      string
+	Path      string // the directory that Glob is taken from; the default is "/"
+	GitIgnore bool   // as in a Query
+}
+
+// Found is a match of Find.
+type Found struct {
+	Path string
+	vfs.Info
+}
+
+// Find is Glob with more to ask, and more in its answers.
+func Find(ctx context.Context, files *vfs.Files, q Names) iter.Seq2[Found, error] {
+	return func(yield func(Found, error) bool) {
+		if err := find(ctx, files, q, yield); err != nil && !errors.Is(err, errStop) {
+			yield(Found{}, err)
+		}
+	}
+}
+
+func find(ctx context.Context, files *vfs.Files, q Names, yield func(Found, error) bool) error {
+	type level struct {
+		at     states
+		ignore *pattern.Ignore
+	}
+	g, start, err := compileGlob(q.Glob)
+	if err != nil {
+		return err
+	}
+	fsys := files.Unwrap()
+	top := fsys.Root()
+	if q.Path != "" {
+		dir, err := files.OpenFile(q.Path, vfs.OpenDirectory, 0)
+		if err != nil {
+			return err
+		}
+		defer dir.Close()
+		top = dir.Handle()
+	}
+	topPath, first := strings.TrimSuffix(top.Path(), "/")+"/", level{at: start}
+	if q.GitIgnore {
+		first.ignore, _ = ignoresAbove(files, topPath)
+	}
+	w := walker[level]{
+		ctx: ctx, fs: fsys,
+		list: func(dir vfs.Handle, path string, in *level) iter.Seq2[vfs.Info, error] {
+			if q.GitIgnore {
+				in.ignore = addIgnores(files, in.ignore, path)
+			}
+			return g.list(fsys, dir, in.at)
+		},
+		visit: func(_ vfs.Handle, path string, info vfs.Info, in level) (level, bool, error) {
+			if q.GitIgnore && passesOver(in.ignore, path[1:], info) {
+				return in, false, nil
+			}
+			below, matched := g.step(in.at, info.Name, info.IsDir())
+			if matched && !yield(Found{path, info}, nil) {
+				return in, false, errStop
+			}
+			return level{below, in.ignore}, len(below) > 0, nil
+		},
+	}
+	return w.walk(top, topPath, first)
 }
 
 // A globber matches one name at a time. It holds the segments of every alternative, end to end.

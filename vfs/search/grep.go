@@ -9,6 +9,8 @@ import (
 	"runtime"
 	"sync"
 
+	"golang.org/x/text/transform"
+
 	"github.com/cairn/cairn/vfs"
 	"github.com/cairn/cairn/vfs/internal/pattern"
 )
@@ -38,6 +40,9 @@ type Query struct {
 	Globs []string
 	// GitIgnore passes over .git and what .gitignore files ignore.
 	GitIgnore bool
+	// Decoder, unless nil, is shown the start of each file that has no byte-order mark, and returns what turns it
+	// into UTF-8, or nil. It is called on several goroutines.
+	Decoder func(start []byte) transform.Transformer
 
 	MaxCount      int // selected lines in each file; 0 is no limit
 	Before, After int // lines of context, up to 10,000 each

@@ -3,7 +3,6 @@ package search
 import (
 	"cmp"
 	"context"
-	"io"
 	"io/fs"
 	"iter"
 	"os"
@@ -48,7 +47,9 @@ func (g *grep) plan(ctx context.Context, start func(*task) bool) error {
 	w := walker[scope]{
 		ctx: ctx, fs: fsys,
 		list: func(dir vfs.Handle, path string, in *scope) iter.Seq2[vfs.Info, error] {
-			in.ignore = g.addIgnores(in.ignore, path)
+			if g.GitIgnore {
+				in.ignore = addIgnores(g.files, in.ignore, path)
+			}
 			return vfs.Entries(dir)
 		},
 		visit: func(dir vfs.Handle, path string, info vfs.Info, in scope) (scope, bool, error) {
@@ -72,10 +73,8 @@ func (g *grep) plan(ctx context.Context, start func(*task) bool) error {
 		},
 	}
 	var in scope
-	for i := range len(topPath) - 1 {
-		if topPath[i] == '/' {
-			in.ignore = g.addIgnores(in.ignore, topPath[:i+1])
-		}
+	if g.GitIgnore {
+		in.ignore, _ = ignoresAbove(g.files, topPath)
 	}
 	return w.walk(top.Handle(), topPath, in)
 }
@@ -86,24 +85,8 @@ func (g *grep) wanted(in *scope, path string, info vfs.Info) bool {
 	switch {
 	case negated:
 		return false
-	case g.GitIgnore && (info.Name == ".git" || in.ignore.Ignores(path, info.IsDir())):
+	case g.GitIgnore && passesOver(in.ignore, path, info):
 		return false
 	}
 	return in.chosen || info.IsDir() || !g.globs.Selects()
-}
-
-// addIgnores adds the rules of a directory, whose path ends in a slash. Like git, it goes on without a
-// file that it cannot read.
-func (g *grep) addIgnores(ignore *pattern.Ignore, dir string) *pattern.Ignore {
-	if !g.GitIgnore {
-		return nil
-	}
-	for _, name := range []string{".git/info/exclude", ".gitignore"} {
-		if f, err := g.files.OpenFile(dir+name, vfs.OpenNoFollow, 0); err == nil {
-			data, _ := io.ReadAll(io.LimitReader(f, pattern.MaxIgnoreSize))
-			ignore = ignore.With(dir[1:], data)
-			_ = f.Close()
-		}
-	}
-	return ignore
 }

@@ -28,7 +28,7 @@ type scan struct {
 }
 
 func (s *scan) run() error {
-	lr := newLineReader(s.ctx, s.target, s.matcher)
+	lr := newLineReader(s.ctx, s.target, s.grep)
 	type pending struct {
 		*block
 		binary bool

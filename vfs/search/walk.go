@@ -79,7 +79,7 @@ func (w *walker[S]) enter(dir vfs.Handle, path, key string, state S) error {
 	return w.walk(sub, path+key, state)
 }
 
-// vanished reports whether a name was removed or replaced after it was listed.
+// vanished reports whether a name was removed or replaced after it was listed, or may not be read.
 func vanished(err error) bool {
-	return errors.Is(err, syscall.ENOENT) || errors.Is(err, syscall.ENOTDIR) || errors.Is(err, syscall.ELOOP)
+	return errors.Is(err, syscall.ENOENT) || errors.Is(err, syscall.ENOTDIR) || errors.Is(err, syscall.ELOOP) || errors.Is(err, syscall.EACCES)
 }

@@ -73,13 +73,30 @@ func (d *DB) Scan(from []byte, fn func(key, value []byte) bool) error {
 	})
 }
 
+// Range is Scan for the keys from from and before to, in either direction.
+func (d *DB) Range(from, to []byte, backward bool, fn func(key, value []byte) bool) error {
+	return d.between(from, to, func(it *pebble.Iterator) {
+		start, step := it.First, it.Next
+		if backward {
+			start, step = it.Last, it.Prev
+		}
+		for ok := start(); ok && fn(it.Key(), it.Value()); {
+			ok = step()
+		}
+	})
+}
+
 func (d *DB) iterate(keyRange byte, fn func(*pebble.Iterator)) error {
+	return d.between([]byte{keyRange}, []byte{keyRange + 1}, fn)
+}
+
+func (d *DB) between(from, to []byte, fn func(*pebble.Iterator)) error {
 	d.mu.RLock()
 	defer d.mu.RUnlock()
 	if d.pdb == nil {
 		return ErrClosed
 	}
-	it, err := d.pdb.NewIter(&pebble.IterOptions{LowerBound: []byte{keyRange}, UpperBound: []byte{keyRange + 1}})
+	it, err := d.pdb.NewIter(&pebble.IterOptions{LowerBound: from, UpperBound: to})
 	if err != nil {
 		return explain(err)
 	}

@@ -48,6 +48,14 @@ func (d *DB) Write(pairs []Pair, purpose Purpose) error {
 	})
 }
 
+// DeleteRange removes the keys from from and before to. That is durable after the next Sync.
+func (d *DB) DeleteRange(from, to []byte) error {
+	return d.write(int64(len(from)+len(to)), Freeing, func(pdb *pebble.DB) error {
+		d.written.Store(true)
+		return pdb.DeleteRange(from, to, pebble.NoSync)
+	})
+}
+
 // Sync makes all earlier writes durable. Concurrent calls share an fsync.
 func (d *DB) Sync() error {
 	return d.write(0, Adding, func(pdb *pebble.DB) error { return pdb.LogData(nil, pebble.Sync) })

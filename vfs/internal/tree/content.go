@@ -154,3 +154,32 @@ func (c *Content) NextData(s *store.Store, off int64) (start, end int64, err err
 	}
 	return start, end, nil
 }
+
+// A Span is a chunk or a hole, and what comes before it.
+type Span struct {
+	store.Chunk
+	Start, Line int64
+}
+
+// SpanBefore returns the first chunk or hole that reaches an offset, or has the newline that begins a line. If none
+// does, it returns an empty one at the end.
+func (c *Content) SpanBefore(s *store.Store, offset, line int64) (at Span, err error) {
+	reaches := func(c store.Chunk) bool { return at.Start+c.Size > offset || at.Line+c.Newlines >= line }
+	if !reaches(c.top()) {
+		return Span{Start: c.Size, Line: c.Newlines}, nil
+	}
+	at.Chunk = c.top()
+	for height := int(c.Height) - 1; height >= 0; height-- {
+		n, err := loadExtents(s, at.Chunk, height)
+		if err != nil {
+			return at, err
+		}
+		for _, at.Chunk = range n.items {
+			if reaches(at.Chunk) {
+				break
+			}
+			at.Start, at.Line = at.Start+at.Size, at.Line+at.Newlines
+		}
+	}
+	return at, nil
+}

@@ -24,6 +24,7 @@ const (
 	KindCheckpoint
 	KindReceipt
 	KindImport
+	KindSetup
 )
 
 // ImportCache and then a host path name the root of what the last import of that path saw.

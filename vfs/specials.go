@@ -6,6 +6,9 @@ import (
 	"io/fs"
 	"os"
 	"syscall"
+
+	"github.com/cairn/cairn/store"
+	"github.com/cairn/cairn/vfs/internal/tree"
 )
 
 // ScratchDir is a workspace's space for temporary files. It lasts between jobs, is outside snapshots,
@@ -17,16 +20,20 @@ const (
 	tmpName     = "tmp"
 )
 
-// routes adds to a workspace's tree the paths that are there only when named: the scratch space, and,
+// specials adds to a workspace's tree the paths that are there only when named: the scratch space, and,
 // where the tree has nothing of that name, /tmp and /dev/null.
-type routes struct {
+type specials struct {
 	*volume
-	scratch, tmp Handle
+	scratch, tmp Handle // nil for the tree alone, as another workspace sees it
 }
 
-// route returns where a name really is. A nil dir means the null device.
-func (r *routes) route(dir Handle, name string) (Handle, string) {
+// where returns where a name really is. A nil dir means the null device.
+func (r *specials) where(dir Handle, name string) (Handle, string) {
 	switch {
+	case r.scratch == nil:
+		if name == scratchName && r.same(dir, r.Root()) {
+			return devDir, name // where nothing is, and nothing can be made
+		}
 	case name == scratchName && r.same(dir, r.Root()):
 		return r.scratch, "."
 	case name == tmpName && (r.same(dir, r.scratch) || r.same(dir, r.Root()) && r.missing(dir, name)):
@@ -37,20 +44,20 @@ func (r *routes) route(dir Handle, name string) (Handle, string) {
 	return dir, name
 }
 
-func (r *routes) same(a, b Handle) bool {
+func (r *specials) same(a, b Handle) bool {
 	x, _ := r.node(a)
 	y, _ := r.node(b)
 	return x == y
 }
 
-func (r *routes) missing(dir Handle, name string) bool {
+func (r *specials) missing(dir Handle, name string) bool {
 	_, err := r.volume.Lookup(dir, name)
 	return errors.Is(err, syscall.ENOENT)
 }
 
-// stored is route for an operation that the devices refuse.
-func (r *routes) stored(dir Handle, name string, op func(Handle, string) error) error {
-	switch dir, name = r.route(dir, name); dir {
+// stored is where for an operation that the devices refuse.
+func (r *specials) stored(dir Handle, name string, op func(Handle, string) error) error {
+	switch dir, name = r.where(dir, name); dir {
 	case nil:
 		return syscall.EPERM
 	case devDir:
@@ -60,15 +67,15 @@ func (r *routes) stored(dir Handle, name string, op func(Handle, string) error) 
 }
 
 // own is stored for making a name, which is how a tree gets a tmp of its own.
-func (r *routes) own(dir Handle, name string, op func(Handle, string) error) error {
+func (r *specials) own(dir Handle, name string, op func(Handle, string) error) error {
 	if name == tmpName && r.same(dir, r.Root()) {
 		return op(dir, name)
 	}
 	return r.stored(dir, name, op)
 }
 
-func (r *routes) Lookup(dir Handle, name string) (info Info, err error) {
-	if to, _ := r.route(dir, name); to == nil {
+func (r *specials) Lookup(dir Handle, name string) (info Info, err error) {
+	if to, _ := r.where(dir, name); to == nil {
 		return devNull.Stat()
 	}
 	err = r.stored(dir, name, func(dir Handle, name string) error {
@@ -78,11 +85,11 @@ func (r *routes) Lookup(dir Handle, name string) (info Info, err error) {
 	return info, err
 }
 
-func (r *routes) Open(dir Handle, name string, flag int, perm fs.FileMode) (h Handle, err error) {
-	if to, _ := r.route(dir, name); to == nil {
+func (r *specials) Open(dir Handle, name string, flag int, perm fs.FileMode) (h Handle, err error) {
+	if to, _ := r.where(dir, name); to == nil {
 		return openNull(flag)
 	}
-	if flag&openThrough != 0 && name == "dev" && r.same(dir, r.Root()) && r.missing(dir, name) {
+	if flag&openThrough != 0 && name == "dev" && r.scratch != nil && r.same(dir, r.Root()) && r.missing(dir, name) {
 		return devDir, nil
 	}
 	at := r.stored
@@ -96,8 +103,8 @@ func (r *routes) Open(dir Handle, name string, flag int, perm fs.FileMode) (h Ha
 	return h, err
 }
 
-func (r *routes) Readlink(dir Handle, name string) (target string, err error) {
-	if to, _ := r.route(dir, name); to == nil {
+func (r *specials) Readlink(dir Handle, name string) (target string, err error) {
+	if to, _ := r.where(dir, name); to == nil {
 		return "", syscall.EINVAL
 	}
 	err = r.stored(dir, name, func(dir Handle, name string) error {
@@ -107,7 +114,7 @@ func (r *routes) Readlink(dir Handle, name string) (target string, err error) {
 	return target, err
 }
 
-func (r *routes) Tree(dir Handle, name string) (t Tree, err error) {
+func (r *specials) Tree(dir Handle, name string) (t Tree, err error) {
 	err = r.stored(dir, name, func(dir Handle, name string) error {
 		t, err = r.volume.Tree(dir, name)
 		return err
@@ -115,8 +122,8 @@ func (r *routes) Tree(dir Handle, name string) (t Tree, err error) {
 	return t, err
 }
 
-func (r *routes) Graft(dir Handle, name string, t Tree) error {
-	if to, _ := r.route(dir, name); to == nil && t.Mode().IsRegular() {
+func (r *specials) Graft(dir Handle, name string, t Tree) error {
+	if to, _ := r.where(dir, name); to == nil && t.Mode().IsRegular() {
 		return nil
 	}
 	if name == "." && r.same(dir, r.Root()) {
@@ -127,35 +134,35 @@ func (r *routes) Graft(dir Handle, name string, t Tree) error {
 	return r.own(dir, name, func(dir Handle, name string) error { return r.volume.Graft(dir, name, t) })
 }
 
-func (r *routes) SetAttr(dir Handle, name string, attr Attr) error {
+func (r *specials) SetAttr(dir Handle, name string, attr Attr) error {
 	return r.stored(dir, name, func(dir Handle, name string) error { return r.volume.SetAttr(dir, name, attr) })
 }
 
-func (r *routes) Mkdir(dir Handle, name string, perm fs.FileMode) error {
+func (r *specials) Mkdir(dir Handle, name string, perm fs.FileMode) error {
 	return r.own(dir, name, func(dir Handle, name string) error { return r.volume.Mkdir(dir, name, perm) })
 }
 
-func (r *routes) Symlink(dir Handle, name, target string) error {
+func (r *specials) Symlink(dir Handle, name, target string) error {
 	return r.own(dir, name, func(dir Handle, name string) error { return r.volume.Symlink(dir, name, target) })
 }
 
-func (r *routes) Unlink(dir Handle, name string) error { return r.stored(dir, name, r.volume.Unlink) }
+func (r *specials) Unlink(dir Handle, name string) error { return r.stored(dir, name, r.volume.Unlink) }
 
-func (r *routes) Rmdir(dir Handle, name string) error { return r.stored(dir, name, r.volume.Rmdir) }
+func (r *specials) Rmdir(dir Handle, name string) error { return r.stored(dir, name, r.volume.Rmdir) }
 
-func (r *routes) RemoveAll(dir Handle, name string) error {
+func (r *specials) RemoveAll(dir Handle, name string) error {
 	return r.stored(dir, name, r.volume.RemoveAll)
 }
 
-func (r *routes) Link(fromDir Handle, from string, toDir Handle, to string) error {
+func (r *specials) Link(fromDir Handle, from string, toDir Handle, to string) error {
 	return r.both(fromDir, from, toDir, to, r.volume.Link)
 }
 
-func (r *routes) Rename(fromDir Handle, from string, toDir Handle, to string) error {
+func (r *specials) Rename(fromDir Handle, from string, toDir Handle, to string) error {
 	return r.both(fromDir, from, toDir, to, r.volume.Rename)
 }
 
-func (r *routes) both(fromDir Handle, from string, toDir Handle, to string, op func(Handle, string, Handle, string) error) error {
+func (r *specials) both(fromDir Handle, from string, toDir Handle, to string, op func(Handle, string, Handle, string) error) error {
 	return r.stored(fromDir, from, func(fromDir Handle, from string) error {
 		return r.own(toDir, to, func(toDir Handle, to string) error { return op(fromDir, from, toDir, to) })
 	})
@@ -167,4 +174,10 @@ func checkTop(t Tree) error {
 		return fmt.Errorf("%w: %s is kept for scratch space", syscall.EEXIST, ScratchDir)
 	}
 	return nil
+}
+
+func newScratch(s *store.Store) (tree.Entry, error) {
+	tmp := newEntry(fs.ModeDir | fs.ModeSticky | fs.ModePerm)
+	tmp.Name = tmpName
+	return tree.Edit(s, newEntry(fs.ModeDir|defaultDirPerm), []tree.Change{{Entry: tmp}})
 }

@@ -1,0 +1,106 @@
+package agent
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/cairn/cairn/host"
+)
+
+const maxPath = 4096
+
+// A call is one use of a tool.
+type call struct {
+	*host.View
+	ctx       context.Context
+	workspace *host.Workspace
+	budget    int    // bytes of text
+	notes     string // lines that go before the result
+	image     *Image
+}
+
+// path returns what a model means by one: from the root, with what show quoted read back, and with the directory
+// that the workspace came from taken for its root.
+func (c *call) path(given string) (string, error) {
+	if plain, err := strconv.Unquote(given); err == nil && show(plain) == given {
+		given = plain
+	}
+	switch {
+	case given == "":
+		return "", invalid("the path is empty")
+	case len(given) > maxPath:
+		return "", invalid("a path may be %d bytes", maxPath)
+	case strings.Contains(given, "\x00"):
+		return "", invalid("a path cannot have a NUL")
+	}
+	return tidy(c.unhost(given)), nil
+}
+
+// dir is path, with the root for one that is left out.
+func (c *call) dir(given string) (string, error) {
+	if given == "" {
+		return "/", nil
+	}
+	return c.path(given)
+}
+
+// tidy leaves ".." and a final slash, whose meanings depend on what is there.
+func tidy(p string) string {
+	if p = "/" + strings.TrimLeft(p, "/"); strings.Contains(p+"/", "/../") {
+		return p
+	}
+	if cleaned := path.Clean(p); cleaned == "/" || !strings.HasSuffix(p, "/") {
+		return cleaned
+	}
+	return path.Clean(p) + "/"
+}
+
+// unhost leaves a path alone if the workspace has a directory like the host's.
+func (c *call) unhost(given string) string {
+	if !filepath.IsAbs(given) {
+		return given
+	}
+	source := filepath.ToSlash(c.workspace.Source().Dir)
+	rest, ok := strings.CutPrefix(filepath.ToSlash(given), source)
+	if !ok || len(source) <= 1 || rest != "" && rest[0] != '/' {
+		return given
+	}
+	if _, err := c.Unlogged().Lstat(source); err == nil {
+		return given
+	}
+	if c.notes == "" {
+		c.notes = fmt.Sprintf("(%s is a path on the host, and was taken for %s in the workspace.)\n", clip(show(given), 300), clip(show(tidy(rest)), 300))
+		c.budget -= len(c.notes)
+	}
+	return "/" + rest
+}
+
+// show quotes a path, as in Go, if it would break a line or is not UTF-8.
+func show(path string) string {
+	if !utf8.ValidString(path) || strings.ContainsFunc(path, unicode.IsControl) {
+		return strconv.Quote(path)
+	}
+	return path
+}
+
+// clip returns valid UTF-8 of up to n bytes.
+func clip(text string, n int) string {
+	const mark = "[...]"
+	if text = strings.ToValidUTF8(text, "\ufffd"); len(text) > n {
+		return strings.ToValidUTF8(text[:max(0, n-len(mark))], "") + mark
+	}
+	return text
+}
+
+func plural[N int | int64](n N, one, many string) string {
+	if n == 1 {
+		return "1 " + one
+	}
+	return fmt.Sprint(n, " ", many)
+}

@@ -1,0 +1,234 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cairn/cairn/host"
+	"github.com/cairn/cairn/host/agent"
+	"github.com/cairn/cairn/host/mcp"
+	"github.com/cairn/cairn/vfs"
+)
+
+const leftOutIgnored = "untracked files that git ignores, such as .env and node_modules, are left out"
+
+// An mcpServer is one run of the verb.
+type mcpServer struct {
+	*invocation
+	creation
+	agent       agent.Options
+	noGitIgnore bool
+
+	name   string
+	made   chan struct{} // closed once the workspace is there, or cannot be
+	failed error
+}
+
+func mcpVerb(inv *invocation) *cobra.Command {
+	s := &mcpServer{invocation: inv, made: make(chan struct{})}
+	var cmd *cobra.Command
+	cmd = inv.verb("mcp WS", "Serve a workspace to an MCP client on standard input and output, making it if need be", func(args []string) error {
+		s.name = args[0]
+		if err := cmp.Or(checkTools(cmd, s.agent.Tools), s.check(inv, s.name), s.checkFrom()); err != nil {
+			return err
+		}
+		return s.serve()
+	})
+	s.flags(cmd)
+	cmd.Flags().Lookup("gitignore").Usage += " (the default here)"
+	cmd.Flags().BoolVar(&s.noGitIgnore, "no-gitignore", false, "take those files too")
+	cmd.Flags().StringVar(&s.agent.Guide, "guide", "", "give the text of this file in the workspace as the server's instructions (`PATH`)")
+	toolFlags(cmd, &s.agent.Tools, &s.agent.ReadOnly)
+	cmd.MarkFlagsMutuallyExclusive("gitignore", "no-gitignore")
+	cmd.Example = "  cairn mcp task-1 --from . --guide AGENTS.md"
+	return cmd
+}
+
+func sameFile(a, b string) bool {
+	x, _ := os.Stat(a)
+	y, _ := os.Stat(b)
+	return a == b || os.SameFile(x, y)
+}
+
+// checkFrom guards against a client that starts its servers somewhere else than in the project.
+func (s *mcpServer) checkFrom() error {
+	if s.from == "" {
+		return nil
+	}
+	from := physical(s.absolute(s.from))
+	home, _ := filepath.EvalSymlinks(cmp.Or(s.getenv("HOME"), s.getenv("USERPROFILE")))
+	if !filepath.IsAbs(home) {
+		home = string(filepath.Separator)
+	}
+	for dir, last := home, ""; dir != last; dir, last = filepath.Dir(dir), dir {
+		if sameFile(from, dir) {
+			return hinted{
+				fmt.Errorf("--from is %s, and an agent should not be given the root, the home directory or what holds that", dir),
+				"give the project's whole path, since the client may start this elsewhere",
+			}
+		}
+	}
+	return nil
+}
+
+func (s *mcpServer) serve() error {
+	h, err := s.host(true)
+	if err != nil {
+		return err
+	}
+	if err := s.load(s.invocation); err != nil {
+		return err
+	}
+	s.agent.Actor, s.agent.Door = cmp.Or(s.actorName(), "mcp-"+strings.ToLower(rand.Text()[:6])), "mcp"
+	s.agent.Ready = func(ctx context.Context) error {
+		select {
+		case <-s.made:
+			return s.failed
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+	a, err := agent.New(h, s.name, &s.agent)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithCancel(s.ctx)
+	defer cancel()
+	if err := s.start(ctx); err != nil {
+		return err
+	}
+	err = mcp.Serve(ctx, a, s.stdin, s.stdout, &mcp.Options{Version: version(), Instructions: func(ctx context.Context) string { return s.instructions(ctx, a) }})
+	if err != nil {
+		cancel()
+	}
+	<-s.made // a client that only looked in will find the workspace there next time
+	if s.failed != nil && err == nil {
+		return exit{status: statusError}
+	}
+	return err
+}
+
+// start resumes the workspace, or begins to make it.
+func (s *mcpServer) start(ctx context.Context) error {
+	if err := s.resume(); !errors.Is(err, fs.ErrNotExist) {
+		close(s.made)
+		return err
+	}
+	if info, _ := os.Stat(s.from); info != nil && info.IsDir() {
+		if s.options.GitIgnore = !s.noGitIgnore; s.options.GitIgnore {
+			s.say("copying %s to %s; %s (--no-gitignore takes them)", s.quote(s.from), s.name, leftOutIgnored)
+		}
+	}
+	s.options.Warn = func(path string, cause error) { s.say("%s: %v", s.quote(path), cause) }
+	create := func() {
+		defer close(s.made)
+		w, err := s.opened.Create(ctx, s.name, s.from, &s.options)
+		if errors.Is(err, fs.ErrExist) { // another client got there first
+			err = s.resume()
+		} else if err == nil {
+			s.using = append(s.using, w.Use())
+		}
+		if err != nil && ctx.Err() == nil {
+			s.say("%v", err)
+		}
+		if err != nil {
+			s.failed = errors.New("the workspace could not be made; the server's log says why")
+		}
+	}
+	if s.from == "" {
+		create()
+	} else {
+		go create()
+	}
+	return nil
+}
+
+// resume leaves the files alone. A policy that is given holds, or an operator who had tightened it would be deceived.
+func (s *mcpServer) resume() error {
+	w, err := s.opened.Workspace(s.name)
+	if err != nil {
+		return err
+	}
+	if origin := w.Origin(); s.from != "" && !sameFile(s.from, origin) {
+		return hinted{
+			fmt.Errorf("the workspace %s came from %s, and not from %s", s.name, cmp.Or(origin, "nothing"), s.from),
+			`give another name, or "cairn drop" it`,
+		}
+	}
+	s.using = append(s.using, w.Use())
+	if was, err := w.Policy(); err != nil || s.policyFile == "" || was == s.options.Policy {
+		return err
+	}
+	s.say("%s now has the policy in %s", s.name, s.quote(s.policyFile))
+	return w.SetPolicy(s.options.Policy)
+}
+
+func (s *mcpServer) instructions(ctx context.Context, a *agent.Agent) (text string) {
+	var err error
+	ignores := s.options.GitIgnore
+	select {
+	case <-s.made:
+		text, err = a.Instructions(ctx)
+		if w, err := s.opened.Workspace(s.name); err == nil {
+			ignores = w.Source().GitIgnore
+		}
+	default:
+		text, err = s.earlyInstructions(ctx)
+	}
+	if err != nil {
+		s.say("the guide cannot be read: %v", err)
+	}
+	if ignores && (s.agent.Guide == "" || err != nil) {
+		text += " It is a copy of a project; " + leftOutIgnored + "."
+	}
+	return text
+}
+
+// earlyInstructions cannot wait for the import, so it makes a workspace of the guide alone, under the same policy.
+func (s *mcpServer) earlyInstructions(ctx context.Context) (string, error) {
+	h, err := host.OpenMemory(&host.Options{Upkeep: -1})
+	if err != nil {
+		return "", err
+	}
+	defer h.Close()
+	w, err := h.Create(ctx, s.name, "", &host.CreateOptions{Policy: s.options.Policy})
+	if err != nil {
+		return "", err
+	}
+	if s.agent.Guide != "" && copyGuide(ctx, w, s.from, inside(s.agent.Guide)) != nil {
+		return "Read " + inside(s.agent.Guide) + " before anything else.", nil
+	}
+	a, err := agent.New(h, s.name, &agent.Options{Guide: s.agent.Guide})
+	if err != nil {
+		return "", err
+	}
+	return a.Instructions(ctx)
+}
+
+// copyGuide goes through a route, which follows symlinks as the workspace will.
+func copyGuide(ctx context.Context, w *host.Workspace, dir, guide string) error {
+	const at = "/.source"
+	if err := w.Attach(vfs.Route{Path: at, Source: "dir:" + dir}); err != nil {
+		return err
+	}
+	f, err := w.Open(at + guide)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	real := strings.TrimPrefix(f.Handle().Path(), at)
+	if err := w.Put(ctx, real, io.LimitReader(f, 1<<20)); err != nil || real == filepath.ToSlash(filepath.Clean(guide)) {
+		return err
+	}
+	return w.WithParents(guide, func() error { return w.Symlink(real, guide) })
+}

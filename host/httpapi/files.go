@@ -1,0 +1,150 @@
+package httpapi
+
+import (
+	"io"
+	"io/fs"
+	"mime"
+	"net/http"
+	"path"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/cairn/cairn/host"
+	"github.com/cairn/cairn/vfs"
+)
+
+const (
+	filesRoute = inWorkspace + "/files/{path...}"
+	anyBytes   = "application/octet-stream"
+)
+
+// Located is in the input of each operation on a file.
+type Located struct {
+	Named
+	Path        string `path:"path" doc:"Without its first slash; the others need no escaping"`
+	IfMatch     string `header:"If-Match" doc:"An ETag, which is the file's version in quotes, or *"`
+	IfNoneMatch string `header:"If-None-Match"`
+}
+
+type downloadInput struct {
+	Located
+	Snapshot string `query:"snapshot" doc:"A label or an id, to read the file as it was then"`
+	Range    string `header:"Range"`
+}
+
+type uploaded struct {
+	Path    string `json:"path"`
+	Version string `json:"version"`
+}
+
+func (s *Server) addFiles() {
+	addRaw(s, operation{id: "download", route: "GET " + filesRoute, right: host.RightRead, gives: anyBytes,
+		summary: "Download a file, or ranges of it"}, download)
+	addJSON(s, operation{id: "upload", route: "PUT " + filesRoute, right: host.RightWrite, takes: anyBytes,
+		summary: "Upload a file, all or nothing, making its directories"}, upload)
+	addRaw(s, operation{id: "delete-file", route: "DELETE " + filesRoute, right: host.RightWrite, status: http.StatusNoContent,
+		summary: "Delete a file, or a directory and all that is in it"}, deleteFile)
+	paths := s.api.OpenAPI().Paths // which have no such wildcard
+	paths[strings.Replace(filesRoute, "...", "", 1)] = paths[filesRoute]
+	delete(paths, filesRoute)
+}
+
+func etag(version string) string { return `"` + version + `"` }
+
+func download(r *request, in *downloadInput) error {
+	return r.view(func(v *host.View) (err error) {
+		files, at := v.Files, "/"+in.Path
+		if in.Snapshot != "" {
+			if files, err = v.At(in.Snapshot); err != nil {
+				return err
+			}
+		}
+		f, err := files.OpenFile(at, vfs.OpenFrozen, 0)
+		if err != nil {
+			return err
+		}
+		defer f.Close()
+		info, err := f.Stat()
+		if info.IsDir() {
+			return &fs.PathError{Op: "download", Path: at, Err: syscall.EISDIR}
+		} else if err != nil {
+			return err
+		}
+		version, err := vfs.Version(f.Handle())
+		if err != nil {
+			return err
+		}
+		// Whatever its name or its bytes, a browser only saves it.
+		header := r.w.Header()
+		header.Set("Content-Type", anyBytes)
+		header.Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": path.Base(at)}))
+		header.Set("ETag", etag(version))
+		header.Set("Last-Modified", info.ModTime.UTC().Format(http.TimeFormat))
+		if in.IfMatch != "" && !matches(in.IfMatch, version) {
+			return problem(http.StatusPreconditionFailed, "the version of %s is %s", at, version)
+		}
+		r.Header.Del("If-Match")
+		http.ServeContent(r.w, r.Request, "", time.Time{}, io.NewSectionReader(f, 0, info.Size)) // a time cannot tell two writes in a second apart
+		return nil
+	})
+}
+
+// matches also takes a version without its quotes.
+func matches(header, version string) bool {
+	for tag := range strings.SplitSeq(header, ",") {
+		if tag = strings.TrimSpace(tag); version != host.Absent && (tag == "*" || strings.Trim(tag, `"`) == version) {
+			return true
+		}
+	}
+	return false
+}
+
+func (in *Located) admit(version string) error {
+	if in.IfMatch != "" && !matches(in.IfMatch, version) || matches(in.IfNoneMatch, version) {
+		return problem(http.StatusPreconditionFailed, "the version of /%s is %s", in.Path, version)
+	}
+	return nil
+}
+
+func upload(r *request, in *Located) (out uploaded, err error) {
+	if r.ContentLength > r.meter.upload {
+		return out, &http.MaxBytesError{Limit: r.meter.upload}
+	}
+	if coding := r.Header.Get("Content-Encoding"); r.Header.Get("Content-Range") != "" || coding != "" && coding != "identity" {
+		return out, problem(http.StatusBadRequest, "an upload is the whole file as it is, without Content-Range or Content-Encoding")
+	}
+	out.Path = "/" + in.Path
+	err = r.view(func(v *host.View) (err error) {
+		var admit func(string) error
+		if in.IfMatch+in.IfNoneMatch != "" {
+			admit = in.admit
+		}
+		out.Version, err = v.Put(r.Context(), out.Path, http.MaxBytesReader(nil, r.Body, r.meter.upload), admit)
+		return err
+	})
+	if err == nil {
+		r.w.Header().Set("ETag", etag(out.Version))
+	}
+	return out, err
+}
+
+func deleteFile(r *request, in *Located) error {
+	return r.view(func(v *host.View) error {
+		op := host.Op{Op: "delete", Path: "/" + in.Path}
+		if in.IfMatch+in.IfNoneMatch != "" {
+			version, err := host.Version(v.Unlogged(), op.Path)
+			if err == nil {
+				err = in.admit(version)
+			}
+			if op.IfVersion = &version; err != nil {
+				return err
+			}
+		}
+		_, err := v.Do(r.Context(), op)
+		if op.IfVersion != nil && statusOf(err) == http.StatusConflict {
+			return problem(http.StatusPreconditionFailed, "%v", err)
+		}
+		return err
+	})
+}

@@ -1,0 +1,134 @@
+package mcp
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/auth"
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/cairn/cairn/host/agent"
+)
+
+const (
+	// From this version on, the protocol has no sessions.
+	sessionless = "2026-07-28"
+
+	sessionTimeout = time.Hour
+	maxSessions    = 256 // for each owner
+)
+
+// Handler is streamable HTTP for any number of clients and workspaces. It checks no token, Host or Origin: package
+// host/httpapi does, and serves it.
+type Handler struct {
+	server *sdk.Server
+	next   http.Handler
+
+	mu       sync.Mutex
+	sessions map[string][]*sdk.ServerSession // by owner, oldest first
+}
+
+// Caller is who a request is from.
+type Caller struct {
+	Agent *agent.Agent
+	// Owner is whose session it is. No other can use that, and past 256 sessions an owner's oldest is closed.
+	Owner string
+	// Scope is what else must stay the same throughout a session.
+	Scope string
+}
+
+type callerKey struct{}
+
+type exchange struct {
+	Caller
+	ctx context.Context
+}
+
+func exchangeOf(r sdk.Request) (e exchange) {
+	if extra := r.GetExtra(); extra != nil && extra.TokenInfo != nil {
+		e, _ = extra.TokenInfo.Extra["caller"].(exchange)
+	}
+	if e.ctx == nil {
+		e.ctx = context.Background()
+	}
+	return e
+}
+
+// NewHandler returns a Handler, which must be closed.
+func NewHandler(opts *Options) *Handler {
+	h := &Handler{sessions: map[string][]*sdk.ServerSession{}}
+	h.server = newServer(opts, func(r sdk.Request) *agent.Agent { return exchangeOf(r).Agent })
+	// An answer cannot be fetched later, so a call ends with the request that made it.
+	h.server.AddReceivingMiddleware(h.countSessions, endingWith(func(r sdk.Request) context.Context { return exchangeOf(r).ctx }))
+	handler := func(stateless bool) http.Handler {
+		return sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return h.server }, &sdk.StreamableHTTPOptions{
+			Stateless: stateless, JSONResponse: true, SessionTimeout: sessionTimeout, MaxRequestBodyBytes: maxMessage,
+			DisableLocalhostProtection: true, PropagateRequestCancellation: true,
+		})
+	}
+	with, without := handler(false), handler(true)
+	identify := func(ctx context.Context, _ string, _ *http.Request) (*auth.TokenInfo, error) {
+		c := ctx.Value(callerKey{}).(Caller)
+		return &auth.TokenInfo{UserID: c.Owner + "\x00" + c.Scope, Extra: map[string]any{"caller": exchange{c, ctx}}}, nil
+	}
+	h.next = auth.RequireBearerToken(identify, &auth.RequireBearerTokenOptions{AllowMissingExpiration: true})(
+		http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if r.Header.Get("Mcp-Protocol-Version") >= sessionless {
+				without.ServeHTTP(w, r)
+			} else {
+				with.ServeHTTP(w, r)
+			}
+		}))
+	return h
+}
+
+// Serve answers a request that has a bearer token.
+func (h *Handler) Serve(w http.ResponseWriter, r *http.Request, c Caller) {
+	if r.Method == http.MethodGet { // the server has nothing to say unasked
+		w.Header().Set("Allow", "POST, DELETE")
+		w.WriteHeader(http.StatusMethodNotAllowed)
+		return
+	}
+	h.next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), callerKey{}, c)))
+}
+
+func (h *Handler) countSessions(next sdk.MethodHandler) sdk.MethodHandler {
+	return func(ctx context.Context, method string, r sdk.Request) (sdk.Result, error) {
+		if session, ok := r.GetSession().(*sdk.ServerSession); ok && method == "initialize" {
+			h.add(exchangeOf(r).Owner, session)
+		}
+		return next(ctx, method, r)
+	}
+}
+
+func (h *Handler) add(owner string, session *sdk.ServerSession) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	all := h.sessions[owner]
+	if slices.Contains(all, session) {
+		return
+	}
+	if len(all) == maxSessions {
+		go all[0].Close() //nolint:errcheck // its client will start another
+		all = slices.Delete(all, 0, 1)
+	}
+	h.sessions[owner] = append(all, session)
+	go func() {
+		_ = session.Wait() // however it ended
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		if h.sessions[owner] = slices.DeleteFunc(h.sessions[owner], func(s *sdk.ServerSession) bool { return s == session }); len(h.sessions[owner]) == 0 {
+			delete(h.sessions, owner)
+		}
+	}()
+}
+
+// Close ends the sessions.
+func (h *Handler) Close() {
+	for session := range h.server.Sessions() {
+		_ = session.Close() // there is nobody to tell
+	}
+}

@@ -1,0 +1,97 @@
+// Package mcp serves an agent's tools over the Model Context Protocol, on a pair of streams or on streamable HTTP.
+package mcp
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/cairn/cairn/host/agent"
+)
+
+// Options may be nil.
+type Options struct {
+	// Version is what the server says its own is.
+	Version string
+	// Instructions, unless nil, stands in for the agent's. It must not wait for anything.
+	Instructions func(context.Context) string
+	// Called, unless nil, is told how each tool call went.
+	Called func(tool string, err error)
+}
+
+// newServer has every tool, and asks agentOf which of them a request may see and call.
+func newServer(opts *Options, agentOf func(sdk.Request) *agent.Agent) *sdk.Server {
+	o := *cmp.Or(opts, &Options{})
+	server := sdk.NewServer(&sdk.Implementation{Name: "cairn", Version: cmp.Or(o.Version, "devel")}, &sdk.ServerOptions{
+		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}},
+		SetCacheable: func(_ context.Context, _ sdk.Request, c *sdk.Cacheable) { c.CacheScope = "private" },
+	})
+	var known []string
+	for _, t := range agent.Tools() {
+		known = append(known, t.Name)
+		server.AddTool(Describe(t), func(ctx context.Context, r *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
+			result := agentOf(r).Call(ctx, t.Name, r.Params.Arguments)
+			if o.Called != nil {
+				o.Called(t.Name, result.Err)
+			}
+			return convert(result), nil
+		})
+	}
+	server.AddReceivingMiddleware(func(next sdk.MethodHandler) sdk.MethodHandler {
+		return func(ctx context.Context, method string, r sdk.Request) (sdk.Result, error) {
+			a := agentOf(r)
+			if a == nil {
+				return nil, errors.New("the request has no token")
+			}
+			if call, ok := r.(*sdk.CallToolRequest); ok && call.Params != nil && !slices.Contains(known, call.Params.Name) {
+				a.Call(ctx, call.Params.Name, nil) // for the audit log; the answer is the protocol's own error
+			}
+			result, err := next(ctx, method, r)
+			if err != nil {
+				return result, err
+			}
+			switch result := result.(type) {
+			case *sdk.InitializeResult:
+				result.Instructions = o.instructions(ctx, a)
+			case *sdk.DiscoverResult:
+				result.Instructions = o.instructions(ctx, a)
+			case *sdk.ListToolsResult:
+				result.Tools = []*sdk.Tool{}
+				for _, t := range a.Tools() {
+					result.Tools = append(result.Tools, Describe(t))
+				}
+			}
+			return result, nil
+		}
+	})
+	return server
+}
+
+func (o *Options) instructions(ctx context.Context, a *agent.Agent) string {
+	if o.Instructions != nil {
+		return o.Instructions(ctx)
+	}
+	text, _ := a.Instructions(ctx) // the audit log has a guide that could not be read
+	return text
+}
+
+// Describe returns a tool as the protocol lists it.
+func Describe(t agent.Tool) *sdk.Tool {
+	return &sdk.Tool{
+		Name: t.Name, Title: t.Title, Description: t.Description, InputSchema: t.Input, OutputSchema: t.Output,
+		Annotations: &sdk.ToolAnnotations{
+			Title: t.Title, ReadOnlyHint: t.ReadOnly, DestructiveHint: &t.Destructive, IdempotentHint: t.Idempotent || t.ReadOnly, OpenWorldHint: &t.OpenWorld,
+		},
+	}
+}
+
+func convert(r agent.Result) *sdk.CallToolResult {
+	result := &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: r.Text}}, StructuredContent: r.Data, IsError: r.Err != nil}
+	if r.Image != nil {
+		result.Content = append(result.Content, &sdk.ImageContent{MIMEType: r.Image.MIMEType, Data: r.Image.Data})
+	}
+	return result
+}

@@ -1,0 +1,213 @@
+package host
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"iter"
+	"strings"
+
+	"github.com/cairn/cairn/host/internal/audit"
+	"github.com/cairn/cairn/host/internal/policy"
+	"github.com/cairn/cairn/vfs"
+	"github.com/cairn/cairn/vfs/search"
+)
+
+// ResultsDir is where results that are too large for a model are saved. It is in scratch space.
+const ResultsDir = vfs.ScratchDir + "/results"
+
+// View is a workspace as an agent sees it, for one call: under its policy, and with the paths that it uses in the
+// audit log. A [Workspace] itself is its owner's, and is held to neither.
+//
+// Changes through Files are not committed. Those through the other methods are, as checkpoints.
+type View struct {
+	*vfs.Files
+	w     *Workspace
+	call  *call
+	guard policy.Guard
+	quiet *vfs.Files // under the policy, but not in the log
+}
+
+// View calls fn with the workspace as an agent sees it. Unless ctx is from [Host.Begin], that is an audit entry
+// of its own, for action.
+func (w *Workspace) View(ctx context.Context, action string, fn func(context.Context, *View) error) (err error) {
+	ctx, c, end := w.within(ctx, action)
+	defer func() { end(err) }()
+	defer w.Use()()
+	guard, err := w.host.guards.of(w.Settings())
+	if err != nil {
+		return err
+	}
+	guard.Moving = w.host.moving.of(w.Name())
+	v := &View{w: w, call: c, guard: guard, quiet: vfs.NewFiles(guard.Wrap(w.Unwrap()))}
+	v.Files = vfs.NewFiles(c.trail.Watch(v.quiet.Unwrap()))
+	return fn(ctx, v)
+}
+
+func (v *View) wrap(guard policy.Guard, files *vfs.Files) *vfs.Files {
+	return vfs.NewFiles(v.call.trail.Watch(guard.Wrap(files.Unwrap())))
+}
+
+// still is the guard for files that nobody else can change.
+func (v *View) still() policy.Guard { return policy.Guard{Policy: v.guard.Policy, Key: v.guard.Key} }
+
+// At returns the files of a snapshot, under today's policy.
+func (v *View) At(snapshot string) (*vfs.Files, error) {
+	snap, err := v.w.FindSnapshot(snapshot)
+	if err != nil {
+		return nil, err
+	}
+	return v.wrap(v.still(), snap.Tree.Files()), nil
+}
+
+// Unlogged returns Files without the audit log, for what a tool looks at and does not show: a path that might have
+// been meant, say.
+func (v *View) Unlogged() *vfs.Files { return v.quiet }
+
+// Grep is [search.Grep]. The log gets where it began and the files that matched, and not all that were searched.
+func (v *View) Grep(ctx context.Context, q search.Query) iter.Seq2[search.Line, error] {
+	return func(yield func(search.Line, error) bool) {
+		top, err := v.Open(cmp.Or(q.Path, "/"))
+		if err != nil {
+			yield(search.Line{}, err)
+			return
+		}
+		defer top.Close()
+		last := ""
+		for line, err := range search.Grep(ctx, v.quiet, q) {
+			if err == nil && line.Path != last {
+				last = line.Path
+				v.call.trail.Note(audit.Read, last)
+			}
+			if !yield(line, err) {
+				return
+			}
+		}
+	}
+}
+
+func (v *View) editor(guard policy.Guard, files *vfs.Files) editor {
+	unmasked := guard
+	unmasked.Unmasked = true
+	return editor{v.wrap(guard, files), v.wrap(unmasked, files), guard.Policy}
+}
+
+// transact has update call what it is given inside a transaction.
+func (v *View) transact(update func(inside wrapper) error) error {
+	if v.guard.Policy.Restricts() {
+		v.guard.Moving.RLock()
+		defer v.guard.Moving.RUnlock()
+	}
+	err := update(func(files *vfs.Files, fn func(editor) error) error {
+		err := fn(v.editor(v.still(), files))
+		if err == nil {
+			v.call.pending()
+		}
+		return err
+	})
+	if err != nil {
+		v.call.trail.Unwrite()
+	}
+	return err
+}
+
+// Batch is [Workspace.Batch].
+func (v *View) Batch(ctx context.Context, plan Plan) (result Result, err error) {
+	defer v.w.takeTurn()()
+	err = v.transact(func(inside wrapper) error {
+		result, err = v.w.batch(ctx, plan, inside)
+		return err
+	})
+	return result, err
+}
+
+// change is a transaction. On a live route, where it cannot be, it has the route to itself among such changes.
+func (v *View) change(action string, fn func(editor) error) error {
+	done := v.w.takeTurn()
+	err := v.transact(func(inside wrapper) error {
+		return v.w.Update(action, func(files *vfs.Files) error { return inside(files, fn) })
+	})
+	done()
+	live, ok := errors.AsType[*vfs.LiveRouteError](err)
+	if !ok {
+		return err
+	}
+	source := live.Route.Source
+	if strings.HasPrefix(source, "mem:") {
+		source += v.w.Name()
+	}
+	turn := v.w.host.turns.of(source)
+	turn.Lock()
+	defer turn.Unlock()
+	v.call.pending()
+	return v.w.Record(action, func(files *vfs.Files) error {
+		defer v.call.pending()
+		return fn(v.editor(v.guard, files))
+	})
+}
+
+// takeTurn keeps a transaction from coming between the read and the write of an edit through a route to w.
+func (w *Workspace) takeTurn() (done func()) {
+	turn := w.host.turns.of("ws:" + w.Name())
+	turn.RLock()
+	return turn.RUnlock
+}
+
+// Done is what one op did.
+type Done struct {
+	Version string // that of its Path, or of a move's To
+	// An edit made this many replacements, the first on that line, in a file of that encoding.
+	Replaced, Line int
+	Encoding       string
+}
+
+// Do is Batch for one op, which can be on a live route too.
+func (v *View) Do(ctx context.Context, op Op) (done Done, err error) {
+	if problem := op.problem(); problem != "" {
+		return done, invalid(problem)
+	}
+	err = v.change(strings.TrimSpace(op.Op+" "+op.Path+" "+op.To), func(e editor) error {
+		budget := int64(maxEditTotal)
+		if err := cmp.Or(context.Cause(ctx), e.checkVersions([]Op{op})); err != nil {
+			return err
+		}
+		if done, err = e.do(&op, &budget); err == nil {
+			done.Version, _ = Version(e.files, cmp.Or(op.To, op.Path)) // a device or a loop of symlinks has none
+		}
+		return err
+	})
+	return done, err
+}
+
+// Put is [Workspace.Put], and returns the new version. Unless admit is nil, it is shown the file's version, or
+// Absent, before r is read and again in the same step as the write, and can refuse it.
+func (v *View) Put(ctx context.Context, path string, r io.Reader, admit func(version string) error) (version string, err error) {
+	check := func(files *vfs.Files) error {
+		if admit == nil {
+			return nil
+		}
+		version, err := Version(files, path)
+		if err != nil {
+			return err
+		}
+		return admit(version)
+	}
+	if err := check(v.quiet); err != nil {
+		return "", err
+	}
+	t, err := v.w.spool(ctx, v.quiet, path, r)
+	if err != nil {
+		return "", err
+	}
+	err = v.change("write "+path, func(e editor) error {
+		if err = check(e.files); err == nil {
+			err = e.files.WithParents(path, func() error { return e.files.Graft(path, t) })
+		}
+		if err == nil {
+			version, _ = Version(e.files, path)
+		}
+		return err
+	})
+	return version, err
+}

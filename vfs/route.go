@@ -1,0 +1,174 @@
+package vfs
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/cairn/cairn/store"
+	"github.com/cairn/cairn/vfs/internal/tree"
+)
+
+const maxRoutes = 256
+
+// Route puts something else at a path of a workspace, over whatever is there. What it holds is outside the
+// workspace's snapshots, diffs, undo and quota.
+type Route struct {
+	Path string `json:"path"`
+	// Source is one of:
+	//
+	//	ws:NAME@SNAPSHOT  a snapshot, which the route keeps even if it is dropped
+	//	ws:NAME           the files of another workspace, without its routes or its scratch space
+	//	mem: or mem:SIZE  space in memory, of 256 MiB by default, that is emptied when the store is closed
+	//	dir:PATH          a directory of the host
+	Source string `json:"source"`
+	// Write lets changes through to the source. It is always set for memory, and never for a snapshot.
+	Write bool `json:"write"`
+}
+
+// LiveRouteError is why a transaction cannot write to a route: nothing could take that back. It is EROFS.
+type LiveRouteError struct{ Route Route }
+
+func (e *LiveRouteError) Error() string {
+	return e.Route.Path + " is a live route, which a transaction cannot write to"
+}
+
+func (e *LiveRouteError) Unwrap() error { return syscall.EROFS }
+
+// Routes returns the workspace's routes, sorted by path.
+func (w *Workspace) Routes() (routes []Route) {
+	for _, r := range w.setup.Load().routes {
+		routes = append(routes, r.public())
+	}
+	return routes
+}
+
+func (r *routeRecord) public() Route { return Route{string(r.Path), string(r.Source), r.Write} }
+
+// Attach durably adds a route. Where routes nest, the longest path wins.
+func (w *Workspace) Attach(r Route) error {
+	hold := w.store.Hold()
+	defer hold.Release()
+	rec, err := w.newRoute(hold, r)
+	if err != nil {
+		return w.wrap("attach to", err)
+	}
+	return w.changeSetup("attach to", func(s *setupRecord) error {
+		i, found := s.findRoute(string(rec.Path))
+		switch {
+		case found:
+			return taken("%s has a route already, to %s", rec.Path, s.Routes[i].Source)
+		case len(s.Routes) == maxRoutes:
+			return fmt.Errorf("%w: a workspace may have %d routes", fs.ErrInvalid, maxRoutes)
+		}
+		s.Routes = slices.Insert(s.Routes, i, rec)
+		return nil
+	})
+}
+
+// Detach durably removes the route at a path. Files that are open through it fail with ESTALE.
+func (w *Workspace) Detach(at string) error {
+	return w.changeSetup("detach from", func(s *setupRecord) error {
+		i, found := s.findRoute(path.Clean("/" + at))
+		if !found {
+			return notFound("there is no route at %.200q", at)
+		}
+		s.Routes = slices.Delete(s.Routes, i, i+1)
+		return nil
+	})
+}
+
+func (s *setupRecord) findRoute(at string) (int, bool) {
+	return slices.BinarySearchFunc(s.Routes, at, func(r routeRecord, at string) int { return cmp.Compare(string(r.Path), at) })
+}
+
+func (w *Workspace) newRoute(hold *store.Store, r Route) (rec routeRecord, err error) {
+	at := path.Clean("/" + r.Path)
+	if err := w.checkRoutePath(at); err != nil {
+		return rec, err
+	}
+	rec = routeRecord{Path: rawString(at), Source: rawString(r.Source), Write: r.Write}
+	switch scheme, rest, ok := strings.Cut(r.Source, ":"); {
+	case ok && scheme == "ws":
+		err = w.routeToWorkspace(hold, &rec, rest)
+	case ok && scheme == "mem":
+		rec.Write = true
+		_, err = memorySize(rest)
+	case ok && scheme == "dir" && rest != "":
+		if rest, err = filepath.Abs(rest); err == nil {
+			rest, err = filepath.EvalSymlinks(rest)
+		}
+		if err == nil {
+			rec.Source, err = rawString("dir:"+rest), checkHostDir(rest, w.store.Dir(), r.Write)
+		}
+	default:
+		err = fmt.Errorf("%w: the source is %.200q, and not ws:REF, mem: or dir:PATH", fs.ErrInvalid, r.Source)
+	}
+	return rec, err
+}
+
+func (w *Workspace) checkRoutePath(at string) error {
+	if at == "/" || within(at, ScratchDir) || within(at, "/dev") {
+		return fmt.Errorf("%w: a route cannot be at /, or in %s or /dev", fs.ErrInvalid, ScratchDir)
+	}
+	if strings.Count(at, "/") > MaxDepth {
+		return tree.ErrTooDeep
+	}
+	above := ""
+	for name := range strings.SplitSeq(at[1:], "/") {
+		if err := tree.CheckName(name); err != nil {
+			return err
+		}
+		above += "/" + name
+		if info, err := w.Lstat(above); err == nil && !info.IsDir() {
+			return tree.InTheWay(above, false)
+		}
+	}
+	return nil
+}
+
+func (w *Workspace) routeToWorkspace(hold *store.Store, rec *routeRecord, ref string) error {
+	name, snapshot, isSnapshot := strings.Cut(ref, "@")
+	other, err := w.all.Open(name)
+	if err != nil {
+		return err
+	}
+	switch rec.Created = other.created; {
+	case !isSnapshot && other.live == w.live:
+		return fmt.Errorf("%w: a workspace cannot have a route to itself, only to one of its snapshots", fs.ErrInvalid)
+	case !isSnapshot:
+		return nil
+	case rec.Write:
+		return fmt.Errorf("%w: a snapshot cannot be written to", fs.ErrInvalid)
+	}
+	snap, err := other.FindSnapshot(snapshot)
+	if err == nil {
+		rec.Settings = rawString(other.Settings())
+		rec.Tree, err = snap.Tree.Put(hold)
+	}
+	return err
+}
+
+func memorySize(text string) (int64, error) {
+	size, err := humanize.ParseBytes(cmp.Or(text, "256MiB"))
+	if err != nil || size == 0 || size > MaxFileSize {
+		return 0, fmt.Errorf("%w: %.40q is not a size, such as mem:64MiB", fs.ErrInvalid, text)
+	}
+	return int64(size), nil
+}
+
+// flushRoutes makes what was written through them durable. The caller holds no workspace's lock.
+func (w *live) flushRoutes() (err error) {
+	for _, r := range w.setup.Load().routes {
+		err = errors.Join(err, r.flush())
+	}
+	return err
+}

@@ -1,0 +1,132 @@
+package vfs
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/cairn/cairn/store"
+)
+
+// A setup is a workspace's settings and its routes, ready for use. It never changes, so that a transaction in
+// one workspace can read another's without its lock.
+type setup struct {
+	settings string
+	routes   []*route
+	fixed    map[string]bool // each route's path, and those above it
+	names    map[string]bool // the last name of each of those
+}
+
+func loadSetup(s *store.Store, d store.Digest) (rec setupRecord, err error) {
+	if !d.IsZero() {
+		rec, err = loadRecord[setupRecord](s, d)
+		rec.Routes = slices.Clone(rec.Routes)
+	}
+	return rec, err
+}
+
+func putSetup(s *store.Store, rec setupRecord) (store.Digest, error) {
+	if rec.Settings == "" && len(rec.Routes) == 0 {
+		return store.Digest{}, nil
+	}
+	return putRecord(s, rec)
+}
+
+// adopt puts a record in force. Routes that stay keep what they have open.
+func (w *live) adopt(rec setupRecord) {
+	var old []*route
+	if was := w.setup.Load(); was != nil {
+		old = slices.Clone(was.routes)
+	}
+	s := &setup{settings: string(rec.Settings), fixed: map[string]bool{}, names: map[string]bool{}}
+	for _, r := range rec.Routes {
+		if i := slices.IndexFunc(old, func(o *route) bool { return o.routeRecord == r }); i >= 0 {
+			s.routes, old = append(s.routes, old[i]), slices.Delete(old, i, i+1)
+		} else {
+			s.routes = append(s.routes, &route{routeRecord: r, all: w.all})
+		}
+		for at := string(r.Path); !s.fixed[at]; at = path.Dir(at) {
+			s.fixed[at], s.names[path.Base(at)] = true, true
+		}
+	}
+	w.setup.Store(s)
+	for _, r := range old {
+		r.close()
+	}
+	w.watchers.wake()
+}
+
+// closeRoutes leaves them attached, and of no more use.
+func (w *live) closeRoutes() {
+	for _, r := range w.setup.Load().routes {
+		r.close()
+	}
+	w.watchers.wake()
+}
+
+func (w *Workspace) changeSetup(op string, edit func(*setupRecord) error) error {
+	w.arranging.Lock()
+	defer w.arranging.Unlock()
+	_ = w.flushRoutes() // a source that has failed can still be detached
+	var changed setupRecord
+	err := w.amend(op, false, func(rec *workspaceRecord) (err error) {
+		if changed, err = loadSetup(w.store, rec.Setup); err == nil {
+			err = edit(&changed)
+		}
+		if err == nil {
+			rec.Setup, err = putSetup(w.store, changed)
+		}
+		return err
+	})
+	if err == nil {
+		w.adopt(changed)
+	}
+	return err
+}
+
+// Settings returns what SetSettings last stored.
+func (w *Workspace) Settings() string { return w.setup.Load().settings }
+
+// SetSettings durably keeps a text with the workspace, outside its files and its history. Forks inherit it.
+// Package host keeps a workspace's policy there.
+func (w *Workspace) SetSettings(settings string) error {
+	return w.changeSetup("change the settings of", func(s *setupRecord) error {
+		s.Settings = rawString(settings)
+		return nil
+	})
+}
+
+// inheritSetup returns a fork's setup. A host directory is not the fork's to write to.
+func inheritSetup(s *store.Store, parent store.Digest, settings string) (store.Digest, error) {
+	rec, err := loadSetup(s, parent)
+	if err != nil {
+		return parent, err
+	}
+	if settings != "" {
+		rec.Settings = rawString(settings)
+	}
+	for i, r := range rec.Routes {
+		rec.Routes[i].Write = r.Write && !strings.HasPrefix(string(r.Source), "dir:")
+	}
+	return putSetup(s, rec)
+}
+
+// routeOf returns the route with the longest path at or above at, or nil.
+func (s *setup) routeOf(at string) *route {
+	for _, r := range slices.Backward(s.routes) {
+		if within(at, string(r.Path)) {
+			return r
+		}
+	}
+	return nil
+}
+
+// below returns the paths of the routes below a directory, from there.
+func (s *setup) below(dir string) (paths []string) {
+	for _, r := range s.routes {
+		if rest, ok := strings.CutPrefix(string(r.Path), strings.TrimSuffix(dir, "/")+"/"); ok {
+			paths = append(paths, rest)
+		}
+	}
+	return paths
+}
