@@ -129,13 +129,14 @@ func (a *Agent) Call(ctx context.Context, tool string, arguments json.RawMessage
 	if find(definitions, tool) != nil {
 		action = tool
 	}
-	if a.opts.Door != "" {
-		var end func(error)
-		ctx, end = a.host.Begin(ctx, host.Call{ID: a.opts.RequestID, Workspace: a.workspace, Actor: a.opts.Actor, Door: a.opts.Door, Action: action})
-		defer func() { end(result.Err) }()
-	}
 	c := &call{budget: a.opts.MaxResult}
+	explained := ""
 	err := a.view(ctx, action, c, func() (err error) {
+		defer func() {
+			if err != nil { // while it can still look for what was meant
+				explained = c.explain(err)
+			}
+		}()
 		d := find(a.tools, tool)
 		if d == nil && action == tool {
 			return plainError{fmt.Sprintf("%s is not served here; these are: %s", tool, list(a.tools)), fs.ErrPermission}
@@ -146,14 +147,19 @@ func (a *Agent) Call(ctx context.Context, tool string, arguments json.RawMessage
 		return err
 	})
 	if err != nil {
-		result = Result{Text: clip("Error: "+c.explain(err), c.budget-len(c.notes)), Err: err}
+		result = Result{Text: clip("Error: "+cmp.Or(explained, err.Error()), c.budget-len(c.notes)), Err: err}
 	}
 	result.Text = c.notes + result.Text
 	return result
 }
 
 // view fills in c for as long as fn runs.
-func (a *Agent) view(ctx context.Context, action string, c *call, fn func() error) error {
+func (a *Agent) view(ctx context.Context, action string, c *call, fn func() error) (err error) {
+	if a.opts.Door != "" {
+		var end func(error)
+		ctx, end = a.host.Begin(ctx, host.Call{ID: a.opts.RequestID, Workspace: a.workspace, Actor: a.opts.Actor, Door: a.opts.Door, Action: action})
+		defer func() { end(err) }()
+	}
 	if a.opts.Ready != nil {
 		if err := a.opts.Ready(ctx); err != nil {
 			return err

@@ -31,11 +31,12 @@ func (c *call) explain(err error) string {
 		}
 		return text
 	}
+	text := strings.Replace(err.Error(), "change "+c.workspace.Name()+": ", "", 1)
 	e, ok := errors.AsType[*fs.PathError](err)
-	if !ok || c.View == nil {
-		return err.Error()
+	if !ok {
+		return text
 	}
-	text := strings.Replace(err.Error(), e.Op+" "+e.Path, show(e.Path), 1)
+	text = strings.Replace(text, e.Op+" "+e.Path, show(e.Path), 1)
 	switch e.Err { //nolint:errorlint // one that is wrapped has said more
 	case syscall.EISDIR:
 		return text + "; ls lists it"

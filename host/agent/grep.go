@@ -6,7 +6,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/cairn/cairn/host/internal/textfile"
 	"github.com/cairn/cairn/vfs/search"
 )
 
@@ -158,7 +157,7 @@ func newMatch(line search.Line, mode string, first *regexp.Regexp) (m match, sho
 			m.Text = "[...]" + m.Text
 		}
 	} else if !utf8.ValidString(m.Text) { // its file's start gave no sign of that
-		m.Text = textfile.Guess([]byte(m.Text)).Decode([]byte(m.Text))
+		m.Text = string(decodeLines([]byte(m.Text)))
 	}
 	m.Text = strings.Clone(m.Text) // or it would keep all of a long line
 	if m.Context {

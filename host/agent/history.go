@@ -83,6 +83,7 @@ func withHistory(err error) error {
 func (c *call) undo(struct{}) (string, point, error) {
 	undone, err := c.Undo(c.ctx)
 	p := newPoint(undone)
+	p.Undone = false // the text says so
 	return "Undid " + p.String() + "\n", p, err
 }
 
@@ -173,6 +174,7 @@ func (c *call) diff(args diffArgs) (text string, d diffData, err error) {
 	if err := patch.Write(c.ctx, out, changes, &patch.Options{OmitBinary: true}); err != nil && !errors.Is(err, errFull) {
 		return "", d, err
 	}
+	out.text = decodeLines(out.text)
 	d.Patch, _, d.cut = out.finish("give a path, or names_only")
 	d.Changes, d.Truncated = append([]change{}, names.rows...), d.Truncated || len(names.rows) < len(changes)
 	return d.Patch, d, nil

@@ -116,3 +116,11 @@ func (t *text) window(off int64, size int) ([]byte, error) {
 	t.encoding = textfile.Guess(sample)
 	return data, err
 }
+
+// decodeLines is for lines that may each be of another file.
+func decodeLines(lines []byte) (text []byte) {
+	for line := range bytes.Lines(lines) {
+		text = append(text, textfile.Guess(line).Decode(line)...)
+	}
+	return text
+}

@@ -61,13 +61,21 @@ func (s *Server) describe(op operation) huma.Operation {
 	if op.right != anyToken {
 		o.Description = fmt.Sprintf("Needs the right `%s`.", op.right)
 	}
-	if op.takes != "" {
-		o.RequestBody = &huma.RequestBody{Content: map[string]*huma.MediaType{op.takes: {Schema: &huma.Schema{}}}}
-	}
 	if op.gives != "" {
 		o.Responses = map[string]*huma.Response{"200": {Description: "OK", Content: map[string]*huma.MediaType{op.gives: {}}}}
 	}
 	return o
+}
+
+// describeBody comes after registering, or the library would read the body itself.
+func (s *Server) describeBody(op operation) {
+	if op.takes == "" {
+		return
+	}
+	method, path, _ := strings.Cut(op.route, " ")
+	item := s.api.OpenAPI().Paths[path]
+	o := map[string]*huma.Operation{http.MethodPut: item.Put, http.MethodPost: item.Post}[method]
+	o.RequestBody = &huma.RequestBody{Content: map[string]*huma.MediaType{op.takes: {Schema: &huma.Schema{}}}}
 }
 
 // authorize begins the request's audit entry, if it may go on.
@@ -118,6 +126,7 @@ func (r *request) view(fn func(*host.View) error) error {
 
 // addJSON adds an operation that answers in JSON.
 func addJSON[In, Out any](s *Server, op operation, handle func(*request, *In) (Out, error)) {
+	defer s.describeBody(op)
 	huma.Register(s.api, s.describe(op), func(ctx context.Context, in *In) (*answer[Out], error) {
 		r := requestOf(ctx)
 		out, err := handle(r, in)
@@ -130,6 +139,7 @@ func addJSON[In, Out any](s *Server, op operation, handle func(*request, *In) (O
 
 // addRaw adds one that writes its own answer, or has none.
 func addRaw[In any](s *Server, op operation, handle func(*request, *In) error) {
+	defer s.describeBody(op)
 	huma.Register(s.api, s.describe(op), func(ctx context.Context, in *In) (*huma.StreamResponse, error) {
 		return &huma.StreamResponse{Body: func(huma.Context) {
 			r := requestOf(ctx)
