@@ -41,6 +41,9 @@ var benchmarks = []benchmark{
 	{"guest-walk", nil, guestWalks},
 	{"guest-create", nil, guestCreates},
 	{"commands", nil, commands},
+	{"mcp", []string{"npm"}, toolsOverMCP},
+	{"lines", nil, linesOfALog},
+	{"load", nil, manyClients},
 	{"memory", nil, residentMemory},
 }
 
