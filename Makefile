@@ -29,6 +29,7 @@ vet:
 lint: $(LINT)
 	$(LINT) run ./...
 	GOOS=wasip1 GOARCH=wasm $(LINT) run ./wasi/internal/guests/...
+	$(MAKE) -C host/adapters lint
 
 # Installed apart from the module, so that its dependencies stay out of go.mod.
 $(LINT):
@@ -49,10 +50,11 @@ conformance:
 	@test -n "$(WASI_TESTSUITE)" || { echo "usage: make conformance WASI_TESTSUITE=DIR" >&2; exit 2; }
 	WASI_TESTSUITE="$$(cd "$(WASI_TESTSUITE)" && pwd || echo missing)" $(GO) test ./wasi -count 1 -v -run TestConformance
 
-# Real tools, installed from npm into a temporary folder, and real kills.
-integration:
+# Real tools and clients, installed from npm, and real kills.
+integration: build
 	$(GO) test ./host -count 1 -v -run 'TestKills|TestAFullDisk' -kills 200
-	$(GO) test ./host/cli -count 1 -v -run TestRealTools -integration
+	$(GO) test ./host/cli -count 1 -v -run 'TestRealTools|TestTheTypeScriptClient' -integration
+	$(MAKE) -C host/adapters integration CAIRN=$(CURDIR)/bin/cairn
 
 # BENCH takes flags: make bench BENCH='-only read -dir /data'
 bench:

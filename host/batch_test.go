@@ -60,7 +60,8 @@ func TestAnEditKeepsAFileAsItWasSaved(t *testing.T) {
 		{"x\nx\nx\n", "x\nx\n", "y", "x\nx\nx\n"},
 		{"\ufeffhello", "hello", "bye", "\ufeffbye"},
 		{"caf\xe9\nx\n", "x", "y", "caf\xe9\ny\n"},
-		{"caf\xe9\nx\n", "x", "é", "caf\xe9\nx\n"},
+		{"caf\xe9\nx\n", "x", "é", "caf\xe9\n\xe9\n"},
+		{"caf\xe9\nx\n", "x", "茶", "caf\xe9\nx\n"},
 		{"\xff\xfe\x00a\x00\x01a\x00\r\x00\n\x00", "a\n", "é\n", "\xff\xfe\x00a\x00\x01\xe9\x00\r\x00\n\x00"},
 	} {
 		check(errors.Join(w.WriteFile("f", []byte(c.file), 0), w.Chmod("f", 0o755)))

@@ -70,6 +70,12 @@ func writeFixture(ctx context.Context, dir string) {
 	must(w.Merge(ctx, "fork", vfs.Report))
 	must(w.Apply(ctx, "", nil))
 	must(batch(w, fixturePlan))
+	guarded := must(h.Create(ctx, "guarded", "", &host.CreateOptions{Policy: "redact: true"}))
+	check(errors.Join(guarded.Attach(vfs.Route{Path: "/old", Source: "ws:main@built"}), guarded.Attach(vfs.Route{Path: "/live", Source: "ws:fork", Write: true})))
+	check(guarded.View(ctx, "read", func(_ context.Context, v *host.View) error {
+		return v.WriteFile("f", must(v.ReadFile("/old/many/7")), 0o644)
+	}))
+	must(h.AddToken(&host.Token{Name: "ci", Workspaces: []string{"t-*"}, Templates: []string{"main"}, Rights: []host.Right{host.RightManage}, Rate: 5}))
 	check(errors.Join(fork.Put(ctx, "merged", strings.NewReader("changed again")), h.Close()))
 	check(errors.Join(os.RemoveAll(dir+"/compiled"), os.Remove(dir+"/cairn.db/ballast")))
 }
@@ -102,6 +108,15 @@ func describeStore(ctx context.Context, h *host.Host) string {
 			}
 			b.WriteString("\n")
 		}
+		for _, r := range w.Routes() {
+			fmt.Fprintf(&b, "  route %s %s %v under %q\n", r.Path, r.Source, r.Write, must(w.Policy()))
+		}
+		for _, e := range entries(h, name) {
+			fmt.Fprintln(&b, "  call", e.Time.UnixNano(), e.ID, e.Door, e.Action, e.Outcome, e.Duration, e.Read, e.Wrote)
+		}
+	}
+	for _, t := range must(h.Tokens()) {
+		fmt.Fprintln(&b, "token", t.ID, t.Name, t.Workspaces, t.Templates, t.Rights, t.Rate)
 	}
 	for _, tool := range must(h.Tools()) {
 		fmt.Fprintln(&b, "tool", tool.Name, tool.SHA256)

@@ -243,8 +243,23 @@ func (f *hostFS) Link(fromDir Handle, from string, toDir Handle, to string) erro
 
 func (f *hostFS) Rename(fromDir Handle, from string, toDir Handle, to string) error {
 	return f.both(fromDir, from, toDir, to, func(from, to string) error {
-		err := f.top.dir.Rename("."+from, "."+to)
-		if err == nil && from != to {
+		src, err := f.top.dir.Lstat("." + from)
+		dst, _ := f.top.dir.Lstat("." + to)
+		switch { // package os replaces no directory
+		case err != nil || os.SameFile(src, dst):
+			return err
+		case dst == nil || !dst.IsDir():
+		case !src.IsDir():
+			return syscall.EISDIR
+		case within(to, from):
+			return errIntoItself
+		default:
+			err = f.top.dir.Remove("." + to)
+		}
+		if err == nil {
+			err = f.top.dir.Rename("."+from, "."+to)
+		}
+		if err == nil {
 			f.moved(to, "")
 			f.moved(from, to)
 		}

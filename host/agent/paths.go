@@ -78,7 +78,7 @@ func (c *call) unhost(given string) string {
 		c.notes = fmt.Sprintf("(%s is a path on the host, and was taken for %s in the workspace.)\n", clip(show(given), 300), clip(show(tidy(rest)), 300))
 		c.budget -= len(c.notes)
 	}
-	return "/" + rest
+	return "/" + strings.TrimLeft(rest, "/")
 }
 
 // show quotes a path, as in Go, if it would break a line or is not UTF-8.

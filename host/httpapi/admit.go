@@ -29,6 +29,7 @@ var plainName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile
 // A request is what the steps of one share.
 type request struct {
 	*http.Request
+	body   *patientBody
 	w      *response
 	server *Server
 	id     string
@@ -66,7 +67,9 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, hr *http.Request) {
 	ctx, cancel := context.WithCancelCause(context.WithValue(hr.Context(), requestKey{}, r))
 	defer cancel(nil)
 	r.Request = hr.WithContext(ctx)
-	r.Body = &patientBody{ReadCloser: r.Body, control: r.w.control}
+	r.body = &patientBody{ReadCloser: r.Body, control: r.w.control}
+	r.body.ended.Store(r.ContentLength == 0)
+	r.Body = r.body
 	for name, value := range map[string]string{
 		"X-Request-Id": r.id, "X-Content-Type-Options": "nosniff", "Cache-Control": "private, no-cache",
 		"Content-Security-Policy": "sandbox; default-src 'none'",
@@ -96,8 +99,9 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, hr *http.Request) {
 	}
 	defer s.cancelIfRevoked(secret, func(err error) {
 		cancel(err)
-		_ = r.w.control.SetReadDeadline(time.Now()) // a client that is silent would keep it
+		r.body.allow(0) // a client that is silent would keep it
 	})()
+	r.body.allow(patience) // the server reads one that the handler does not
 	s.mux.ServeHTTP(r.w, r.Request)
 }
 

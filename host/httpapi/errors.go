@@ -93,9 +93,7 @@ func (r *request) failure(err error) *huma.ErrorModel {
 	case http.StatusTooManyRequests:
 		header.Set("Retry-After", "1")
 	}
-	if body, ok := r.Body.(*patientBody); r.ContentLength != 0 && (!ok || !body.ended) { // the server reads on, to use the connection again
-		_ = r.w.control.SetReadDeadline(time.Now().Add(time.Second))
-	}
+	r.body.allow(time.Second) // the server reads on, to use the connection again
 	model := &huma.ErrorModel{Status: status, Title: http.StatusText(status), Detail: detail}
 	if e, ok := errors.AsType[*vfs.ConflictError](err); ok {
 		for _, c := range e.Conflicts[:min(len(e.Conflicts), 1000)] {

@@ -102,19 +102,27 @@ func (ms *meters) of(t *host.Token) *meter {
 type patientBody struct {
 	io.ReadCloser
 	control *http.ResponseController
-	ended   bool
+	ended   atomic.Bool
 }
 
 func (b *patientBody) Read(p []byte) (int, error) {
-	if b.ended {
+	if b.ended.Load() {
 		return 0, io.EOF
 	}
-	_ = b.control.SetReadDeadline(time.Now().Add(patience)) // not every ResponseWriter can
+	b.allow(patience)
 	n, err := b.ReadCloser.Read(p)
-	if b.ended = err == io.EOF; b.ended { //nolint:errorlint // io.EOF is never wrapped
-		_ = b.control.SetReadDeadline(time.Time{}) // or the server would take it for a client that has gone
+	if err == io.EOF { //nolint:errorlint // io.EOF is never wrapped
+		b.ended.Store(true)
+		_ = b.control.SetReadDeadline(time.Time{})
 	}
 	return n, err
+}
+
+// allow sets no deadline once the body has ended, when the server would take it for a client that has gone.
+func (b *patientBody) allow(wait time.Duration) {
+	if !b.ended.Load() {
+		_ = b.control.SetReadDeadline(time.Now().Add(wait)) // not every ResponseWriter can
+	}
 }
 
 // response does the same for writes, and notes the status.

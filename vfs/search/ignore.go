@@ -24,9 +24,13 @@ func Ignored(files *vfs.Files, path string) bool {
 }
 
 // ignoresAbove returns the rules of the directories above a path, and whether they pass over it. A directory's
-// path ends in a slash.
+// path ends in a slash. Scratch space is no part of the project.
 func ignoresAbove(files *vfs.Files, path string) (ignore *pattern.Ignore, ignored bool) {
-	for end := 1; end < len(path); {
+	end := 1
+	if strings.HasPrefix(path, vfs.ScratchDir+"/") {
+		end += len(vfs.ScratchDir)
+	}
+	for end < len(path) {
 		ignore = addIgnores(files, ignore, path[:end])
 		name, _, isDir := strings.Cut(path[end:], "/")
 		ignored = ignored || name == ".git" || ignore.Ignores(path[1:end]+name, isDir)

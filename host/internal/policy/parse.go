@@ -161,7 +161,7 @@ func texts(n *yaml.Node, what string, parse func(*yaml.Node) error) error {
 	return each(n, what, one)
 }
 
-func flag(to *bool) func(*yaml.Node) error {
+func truth(to *bool) func(*yaml.Node) error {
 	return func(n *yaml.Node) error {
 		if n.Kind != yaml.ScalarNode || isNull(n) || n.Decode(to) != nil {
 			return mistake(n, "this must be true or false")
@@ -218,10 +218,10 @@ func (p *Policy) parseRule(n *yaml.Node) error {
 func (p *Policy) parseRedaction(n *yaml.Node) (err error) {
 	common := true
 	if n.Kind == yaml.ScalarNode {
-		err = flag(&common)(n)
+		err = truth(&common)(n)
 	} else {
 		err = fields(n, "redact", map[string]func(*yaml.Node) error{
-			"common":   flag(&common),
+			"common":   truth(&common),
 			"patterns": func(n *yaml.Node) error { return each(n, "patterns", p.parsePattern) },
 		})
 	}
@@ -249,7 +249,7 @@ func (p *Policy) parsePattern(n *yaml.Node) (err error) {
 		return nil
 	}
 	if n.Kind == yaml.MappingNode {
-		err = fields(n, "a pattern", map[string]func(*yaml.Node) error{"regexp": compile, "refuse": flag(&own.refuse)})
+		err = fields(n, "a pattern", map[string]func(*yaml.Node) error{"regexp": compile, "refuse": truth(&own.refuse)})
 	} else {
 		err = compile(n)
 	}
