@@ -45,8 +45,8 @@ type Call struct {
 type AuditEntry struct {
 	Time time.Time `json:"time"` // when it began
 	Call
-	// Outcome is ok, refused, conflict, not-found, throttled, cancelled, "exit N" or error. It is unfinished
-	// while a call runs, and stays so after a crash.
+	// Outcome is ok, refused, conflict, not-found, throttled, cancelled, "exit N" or error. A job, a watch or a
+	// call that changes something is unfinished while it runs, and stays so after a crash.
 	Outcome  string        `json:"outcome"`
 	Duration time.Duration `json:"duration_ns"`
 	// A path that is not UTF-8 is quoted as in Go. Each list has up to 256 KiB, and Omitted counts the rest.
@@ -63,6 +63,7 @@ var ErrThrottled = errors.New("too many requests")
 type call struct {
 	Call
 	host  *Host
+	ctx   context.Context
 	start time.Time
 	trail audit.Trail
 
@@ -83,7 +84,7 @@ func (h *Host) Begin(ctx context.Context, c Call) (_ context.Context, end func(e
 	for _, field := range []*string{&c.ID, &c.Workspace, &c.Actor, &c.Door, &c.Action} {
 		*field = strings.ToValidUTF8((*field)[:min(len(*field), maxAuditField)], "\ufffd")
 	}
-	running := &call{Call: c, host: h, start: time.Now()}
+	running := &call{Call: c, host: h, ctx: ctx, start: time.Now()}
 	return context.WithValue(ctx, callKey{}, running), running.end
 }
 
@@ -112,6 +113,9 @@ func (c *call) end(err error) {
 		} else if e, ok := errors.AsType[*os.LinkError](err); ok {
 			c.trail.Note(audit.Refused, "/"+strings.TrimLeft(e.Old, "/"))
 		}
+	}
+	if err != nil && c.ctx.Err() != nil && errors.Is(err, context.Cause(c.ctx)) && !audit.IsRefusal(err) {
+		err = c.ctx.Err()
 	}
 	c.write(outcome(err), true)
 }

@@ -17,6 +17,9 @@ type record []byte
 
 var errBadRecord = fmt.Errorf("%w: malformed record", ErrDamaged)
 
+// smallNode is the size below which zstd spends far more on its tables than it saves. A commit has several such.
+const smallNode = 1 << 10
+
 var scratch = sync.Pool{New: func() any { return new([]byte) }}
 
 func newRecord(d Digest, o Object, codec Codec) record {
@@ -24,6 +27,9 @@ func newRecord(d Digest, o Object, codec Codec) record {
 	defer scratch.Put(buf)
 	b := o.appendHeader(append((*buf)[:0], d[:]...))
 	b = binary.AppendUvarint(b, uint64(len(o.Data)))
+	if len(o.Refs) > 0 && len(o.Data) < smallNode {
+		codec = S2
+	}
 	*buf = codec.appendEncoded(b, o.Data)
 	return bytes.Clone(*buf)
 }

@@ -18,7 +18,7 @@ import (
 // Ring bounds each workspace's checkpoints. Past any bound, the oldest are dropped. A field that is zero
 // has its default.
 type Ring struct {
-	Count int           // 1,000
+	Count int           // 1,000; a sixteenth more may gather, to be dropped together
 	Bytes int64         // 1 GiB, of what they removed or replaced; the newest 8 stay whatever their size
 	Age   time.Duration // 7 days
 }
@@ -187,11 +187,15 @@ func (r Ring) trim(s *store.Store, checkpoints *tree.Table) error {
 		return err
 	}
 	var dropped []tree.Row
+	most := int64(r.Count)
+	if count <= most+most/16 { // dropping one at every change would rewrite a page each time
+		most = count
+	}
 	for row, err := range checkpoints.Rows(s, "") {
 		if err != nil {
 			return err
 		}
-		if count <= int64(r.Count) && (weight <= r.Bytes || count <= alwaysKept) && time.Since(row.Time) <= r.Age {
+		if count <= most && (weight <= r.Bytes || count <= alwaysKept) && time.Since(row.Time) <= r.Age {
 			break
 		}
 		dropped, count, weight = append(dropped, tree.Row{Name: row.Name}), count-1, weight-row.Weight

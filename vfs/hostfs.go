@@ -74,7 +74,7 @@ func openHostFS(dir, storeDir string) (*hostFS, error) {
 	f := &hostFS{handles: map[*hostHandle]struct{}{}, unsynced: map[string]struct{}{}}
 	f.top = &hostHandle{fs: f, path: "/", dir: root}
 	f.hidden, _ = os.Stat(storeDir)
-	if real, err := filepath.EvalSymlinks(dir); err != nil || real != dir || !f.isAt(dir) {
+	if resolved, err := filepath.EvalSymlinks(dir); err != nil || resolved != dir || !f.isAt(dir) {
 		return nil, errors.Join(errors.New("its path has a symlink now"), root.Close())
 	}
 	return f, nil

@@ -146,8 +146,8 @@ func TestAMoveCrossesRoutesAndAForkKeepsThem(t *testing.T) {
 		}
 		from = to
 	}
-	for path := range search.Glob(t.Context(), f.Files, "**/.cairn-move*") {
-		t.Errorf("%s is left", path)
+	for path, err := range search.Glob(t.Context(), f.Files, "**/.cairn-move*") {
+		t.Errorf("%s is left: %v", path, err)
 	}
 
 	f.put("/.cairn/tmp/scratch", "s")

@@ -130,8 +130,8 @@ func (b *bridge) Stat() (Info, error) {
 	info := Info{Mode: fs.ModeDir | defaultDirPerm, ModTime: epoch, AccessTime: epoch, Inode: hashOf(b.path) | 1, Links: 1}
 	if s, err := b.router.beneath(b.path, toRead); err == nil {
 		defer s.leave()
-		if real, err := s.dir.Stat(); err == nil {
-			info = s.renumber(real)
+		if resolved, err := s.dir.Stat(); err == nil {
+			info = s.renumber(resolved)
 		}
 	}
 	if info.Name = path.Base(b.path); b.path == "/" {

@@ -203,7 +203,10 @@ func TestACallEndsWithItsContext(t *testing.T) {
 		tree := must(d.w.Tree("/d"))
 		check(errors.Join(d.w.RemoveAll("/d"), d.w.Mkdir("/d", 0o755), d.w.Graft("/d/a", tree), d.w.Graft("/d/b", tree)))
 	}
-	for tool, arguments := range map[string]string{"grep": `{"pattern":"y"}`, "glob": `{"pattern":"y"}`} {
+	check(d.w.WriteFile("long", []byte(strings.Repeat("word ", 600_000)), 0o644))
+	for arguments, tool := range map[string]string{
+		`{"pattern":"y"}`: "grep", `{"pattern":"*y"}`: "glob", `{"pattern":"(\\w+\\s*){900}\\d","regex":true,"path":"long"}`: "grep",
+	} {
 		ctx, cancel := context.WithTimeout(t.Context(), 30*time.Millisecond)
 		if result := d.agent.Call(ctx, tool, []byte(arguments)); !errors.Is(result.Err, context.DeadlineExceeded) {
 			t.Errorf("%s: %q", tool, result.Text)

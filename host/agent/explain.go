@@ -37,7 +37,7 @@ func (c *call) explain(err error) string {
 		return text
 	}
 	text = strings.Replace(text, e.Op+" "+e.Path, show(e.Path), 1)
-	switch e.Err { //nolint:errorlint // one that is wrapped has said more
+	switch errno, _ := e.Err.(syscall.Errno); errno { //nolint:errorlint // one that is wrapped has said more
 	case syscall.EISDIR:
 		return text + "; ls lists it"
 	case syscall.ENOENT:

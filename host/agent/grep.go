@@ -61,7 +61,7 @@ func (c *call) query(args grepArgs) (q search.Query, err error) {
 	}
 	switch q.GitIgnore = !search.Ignored(c.Unlogged(), q.Path); args.OutputMode {
 	case modeContent:
-		q.Before, q.After, q.MaxCount = args.Context, args.Context, args.MaxCount+1
+		q.Before, q.After, q.MaxCount, q.FirstSpan = args.Context, args.Context, args.MaxCount+1, true
 	case modeFiles:
 		q.MaxCount = 1
 	case modeCount:
@@ -87,7 +87,6 @@ func (c *call) grep(args grepArgs) (text string, d grepData, err error) {
 	}
 	out, found, more := output[match]{call: c}, 0, false
 	var last search.Line
-	var first *regexp.Regexp
 	for line, err := range c.Grep(c.ctx, q) {
 		if err != nil {
 			return "", d, err
@@ -99,10 +98,7 @@ func (c *call) grep(args grepArgs) (text string, d grepData, err error) {
 		if !line.Context {
 			found++
 		}
-		if len(line.Text) > maxLine && first == nil {
-			first = firstMatch(q)
-		}
-		m, shown := newMatch(line, args.OutputMode, first)
+		m, shown := newMatch(line, args.OutputMode)
 		if q.Before > 0 && apart && last.Path != "" {
 			shown = "--\n" + shown
 		}
@@ -124,18 +120,7 @@ func (c *call) grep(args grepArgs) (text string, d grepData, err error) {
 	return text, d, nil
 }
 
-func firstMatch(q search.Query) *regexp.Regexp {
-	if q.Literal {
-		q.Pattern = regexp.QuoteMeta(q.Pattern)
-	}
-	if q.IgnoreCase {
-		q.Pattern = "(?i)" + q.Pattern
-	}
-	re, _ := regexp.Compile(q.Pattern) // without it, a line's start is shown
-	return re
-}
-
-func newMatch(line search.Line, mode string, first *regexp.Regexp) (m match, shown string) {
+func newMatch(line search.Line, mode string) (m match, shown string) {
 	m = match{Path: show(line.Path), Count: line.Count, Binary: line.Binary}
 	switch {
 	case mode == modeFiles:
@@ -150,8 +135,8 @@ func newMatch(line search.Line, mode string, first *regexp.Regexp) (m match, sho
 	m.Line, m.Context, m.Text = line.Number, line.Context, line.Text
 	if len(m.Text) > maxLine {
 		start := 0
-		if first != nil && !line.Context {
-			start = max(0, append(first.FindStringIndex(m.Text), 0)[0]-maxLine/4)
+		if len(line.Spans) > 0 {
+			start = max(0, line.Spans[0][0]-maxLine/4)
 		}
 		if m.Text = clip(strings.ToValidUTF8(m.Text[start:min(len(m.Text), start+2*maxLine)], ""), maxLine); start > 0 {
 			m.Text = "[...]" + m.Text

@@ -8,6 +8,7 @@ import (
 	"math"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"unicode/utf8"
@@ -151,11 +152,11 @@ func (c *call) page(t *text, args readArgs, room int, d *readData) (_ string, er
 		return "", err
 	}
 	d.StartLine, d.EndLine, d.Encoding, d.LineEnds = at.Line+1, at.Line, cmp.Or(t.name, t.encoding.String()), t.ends
-	var numbered, plain []byte
+	numbered, plain := make([]byte, 0, min(room, 2*len(data))), make([]byte, 0, len(data))
 	for line := range bytes.Lines(data) {
-		whole, prefix := line[len(line)-1] == '\n' || at.Offset+int64(len(line)) >= t.size, fmt.Sprintf("%6d\t", d.EndLine+1)
+		whole, prefix := line[len(line)-1] == '\n' || at.Offset+int64(len(line)) >= t.size, numberOf(d.EndLine+1)
 		text, used := t.encoding.DecodeSome(line, room-len(numbered)-len(prefix)-1, whole)
-		if whole = whole && used == len(line); !whole && plain != nil {
+		if whole = whole && used == len(line); !whole && len(plain) > 0 {
 			break
 		}
 		plain, at.Offset, d.EndLine = append(plain, text...), at.Offset+int64(used), d.EndLine+1
@@ -174,6 +175,11 @@ func (c *call) page(t *text, args readArgs, room int, d *readData) (_ string, er
 		d.NextOffset = d.EndLine
 	}
 	return string(numbered), nil
+}
+
+func numberOf(line int64) string {
+	digits := strconv.FormatInt(line, 10)
+	return "      "[min(6, len(digits)):] + digits + "\t"
 }
 
 func (d *readData) header() string {

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"io"
@@ -60,7 +61,9 @@ func callVerb(inv *invocation) *cobra.Command {
 			return err
 		}
 		result := a.Call(inv.ctx, args[1], json.RawMessage(arguments))
-		if inv.json {
+		if result.Err != nil && inv.ctx.Err() != nil {
+			return context.Cause(inv.ctx)
+		} else if inv.json {
 			err = inv.printJSON(callRow{result.Text, result.Data, result.Image, result.Err != nil})
 		} else {
 			err = inv.printText(result.Text)

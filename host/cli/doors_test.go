@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -89,7 +90,7 @@ func toolsDoor(call func(w *host.Workspace, tool string, args []byte) (text stri
 
 func jobDoor(run func(w *host.Workspace, args []string) (string, error)) door {
 	return func(w *host.Workspace, step []string) (string, error) {
-		if !strings.Contains(" read ls write truncate touch remove rename link symlink ", " "+step[0]+" ") {
+		if !slices.Contains(strings.Fields("read ls write truncate touch remove rename link symlink"), step[0]) {
 			return "", errNoSuchStep
 		}
 		return run(w, step)

@@ -226,9 +226,9 @@ func copyGuide(ctx context.Context, w *host.Workspace, dir, guide string) error 
 		return err
 	}
 	defer f.Close()
-	real := strings.TrimPrefix(f.Handle().Path(), at)
-	if err := w.Put(ctx, real, io.LimitReader(f, 1<<20)); err != nil || real == filepath.ToSlash(filepath.Clean(guide)) {
+	target := strings.TrimPrefix(f.Handle().Path(), at)
+	if err := w.Put(ctx, target, io.LimitReader(f, 1<<20)); err != nil || target == filepath.ToSlash(filepath.Clean(guide)) {
 		return err
 	}
-	return w.WithParents(guide, func() error { return w.Symlink(real, guide) })
+	return w.WithParents(guide, func() error { return w.Symlink(target, guide) })
 }

@@ -124,7 +124,7 @@ func policyTemplate(t *testing.T, h *host.Host) *host.Workspace {
 }
 
 // protect gives a fork a history in which its owner wrote what is protected.
-func protect(t *testing.T, w *host.Workspace) {
+func protect(w *host.Workspace) {
 	must(w.Snapshot("empty", ""))
 	check(w.Record("write /denied/unseen", func(files *vfs.Files) error {
 		for path, text := range protected {
@@ -142,7 +142,7 @@ func TestOnePolicyAtEveryDoor(t *testing.T) {
 	for name, door := range allDoors(t, h) {
 		for i, c := range policyCases {
 			w := must(template.Fork("", fmt.Sprint(name, i), nil))
-			protect(t, w)
+			protect(w)
 			var out string
 			var err error
 			for step := range strings.SplitSeq(c.steps, "; ") {
@@ -204,7 +204,7 @@ func TestARouteShowsAWorkspaceUnderItsOwnPolicy(t *testing.T) {
 	h := must(host.OpenMemory(nil))
 	defer h.Close()
 	w, other := policyTemplate(t, h), must(h.Create(t.Context(), "other", "", nil))
-	protect(t, w)
+	protect(w)
 	check(other.Attach(vfs.Route{Path: "/live", Source: "ws:template", Write: true}))
 	check(other.Attach(vfs.Route{Path: "/old", Source: "ws:template@start"}))
 	for _, step := range []string{"read /live/denied/unseen", "read /old/denied/unseen", "read /live/ok/alias", "write /live/fixed/f x", "remove-all /live/app", "write /live/conf/db x"} {

@@ -111,7 +111,7 @@ func (b *patientBody) Read(p []byte) (int, error) {
 	}
 	b.allow(patience)
 	n, err := b.ReadCloser.Read(p)
-	if err == io.EOF { //nolint:errorlint // io.EOF is never wrapped
+	if err == io.EOF {
 		b.ended.Store(true)
 		_ = b.control.SetReadDeadline(time.Time{})
 	}

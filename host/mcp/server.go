@@ -54,6 +54,8 @@ func newServer(opts *Options, agentOf func(sdk.Request) *agent.Agent) *sdk.Serve
 				return result, err
 			}
 			switch result := result.(type) {
+			case *sdk.CallToolResult:
+				return flatten(result), nil
 			case *sdk.InitializeResult:
 				result.Instructions = o.instructions(ctx, a)
 			case *sdk.DiscoverResult:
@@ -94,4 +96,31 @@ func convert(r agent.Result) *sdk.CallToolResult {
 		result.Content = append(result.Content, &sdk.ImageContent{MIMEType: r.Image.MIMEType, Data: r.Image.Data})
 	}
 	return result
+}
+
+// A flatResult is a tool's, without the methods for JSON that the library's types have. At each of those all of the
+// text is scanned again, which is a third of the time of a read.
+type flatResult struct {
+	sdk.ResultBase
+	ResultType        string `json:"resultType"`
+	Content           []any  `json:"content"`
+	StructuredContent any    `json:"structuredContent,omitempty"`
+	IsError           bool   `json:"isError,omitempty"`
+}
+
+type flatText struct {
+	Type string `json:"type"`
+	Text string `json:"text"`
+}
+
+func flatten(r *sdk.CallToolResult) *flatResult {
+	flat := &flatResult{ResultType: "complete", StructuredContent: r.StructuredContent, IsError: r.IsError}
+	for _, content := range r.Content {
+		if text, ok := content.(*sdk.TextContent); ok {
+			flat.Content = append(flat.Content, flatText{"text", text.Text})
+		} else {
+			flat.Content = append(flat.Content, content)
+		}
+	}
+	return flat
 }

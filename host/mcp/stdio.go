@@ -164,7 +164,7 @@ func (s *streams) Read(context.Context) (jsonrpc.Message, error) {
 }
 
 func (s *streams) Write(_ context.Context, message jsonrpc.Message) error {
-	line, err := jsonrpc.EncodeMessage(message)
+	line, err := encode(message)
 	if err == nil {
 		err = s.send(line)
 	}
@@ -178,6 +178,16 @@ func (s *streams) Write(_ context.Context, message jsonrpc.Message) error {
 		}
 	}
 	return err
+}
+
+// encode spares a result, which the library has just made, from being scanned again.
+func encode(message jsonrpc.Message) ([]byte, error) {
+	r, ok := message.(*jsonrpc.Response)
+	if !ok || r.Error != nil || len(r.Result) == 0 {
+		return jsonrpc.EncodeMessage(message)
+	}
+	id, err := json.Marshal(r.ID.Raw())
+	return fmt.Appendf(make([]byte, 0, len(id)+len(r.Result)+40), `{"jsonrpc":"2.0","id":%s,"result":%s}`, id, []byte(r.Result)), err
 }
 
 func (s *streams) send(line []byte) error {

@@ -77,7 +77,8 @@ func TestASessionOutlastsBadLinesAndCancelledCalls(t *testing.T) {
 		t.Errorf("it ended with %v", err)
 	}
 	var outcomes []string
-	for e := range h.Audit("w") {
+	for e, err := range h.Audit("w") {
+		e = must(e, err)
 		outcomes = append(outcomes, e.Door+" "+e.Action+" "+e.Outcome)
 	}
 	if got := strings.Join(outcomes, ", "); got != "mcp ls cancelled, mcp ls ok" {

@@ -139,7 +139,7 @@ func (lr *lineReader) longLine(b *block) {
 	if m := lr.matcher; m.exact {
 		matched = m.holds(line, &b.scratch)
 	} else {
-		matched = m.re.MatchReader(bufio.NewReaderSize(line, blockSize))
+		matched = m.re.MatchReader(runes{bufio.NewReaderSize(line, blockSize), lr.ctx})
 	}
 	_, _ = io.Copy(io.Discard, line) // lr has any error
 	if lr.rest = line.unread; matched {

@@ -48,6 +48,9 @@ type Query struct {
 	Before, After int // lines of context, up to 10,000 each
 	// Spans asks for Line.Spans.
 	Spans bool
+	// FirstSpan asks for only the first of those, which in a long line costs far less. With Word it may take in
+	// the characters around the word.
+	FirstSpan bool
 	// Count asks for one Line for each file that has any selected, with only Path and Count.
 	// A file whose search ends at a NUL byte has no true count, and is left out.
 	Count bool

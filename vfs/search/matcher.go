@@ -2,7 +2,9 @@ package search
 
 import (
 	"bytes"
+	"context"
 	"fmt"
+	"io"
 	"io/fs"
 	"regexp"
 	"regexp/syntax"
@@ -20,6 +22,7 @@ type matcher struct {
 	literals literals
 	exact    bool // holding a literal is enough
 	crlf     bool
+	quick    int // a line up to this long takes little time, however the pattern fares on it
 }
 
 func newMatcher(q *Query) (*matcher, error) {
@@ -48,8 +51,36 @@ func newMatcher(q *Query) (*matcher, error) {
 		}
 		expr = "(?:^|" + notWord + ")" + rest
 	}
-	m.re, err = regexp.Compile(expr)
+	if m.re, err = regexp.Compile(expr); err != nil {
+		return nil, err
+	}
+	program, err := syntax.Compile(parsed.Simplify())
+	if err == nil {
+		m.quick = quickSteps / len(program.Inst)
+	}
 	return m, err
+}
+
+const quickSteps = 4 << 20
+
+// runes end early with their context, which is the only way to stop a regexp.
+type runes struct {
+	io.RuneReader
+	ctx context.Context
+}
+
+func (r runes) ReadRune() (c rune, size int, err error) {
+	if err := r.ctx.Err(); err != nil {
+		return 0, 0, err
+	}
+	return r.RuneReader.ReadRune()
+}
+
+func (m *matcher) matches(ctx context.Context, line []byte) bool {
+	if len(line) <= m.quick {
+		return m.re.Match(line)
+	}
+	return m.re.MatchReader(runes{bytes.NewReader(line), ctx})
 }
 
 var errNewline = fmt.Errorf("%w: the pattern has a newline, and a match lies within one line", fs.ErrInvalid)
@@ -82,9 +113,9 @@ func (m *matcher) finder(data []byte, scratch *[]byte) finder {
 }
 
 // match sets b.hits to the starts of the lines that match.
-func (m *matcher) match(b *block) {
+func (m *matcher) match(ctx context.Context, b *block) {
 	f := m.finder(b.data, &b.scratch)
-	for start := 0; start < len(b.data); {
+	for start := 0; start < len(b.data) && ctx.Err() == nil; {
 		if len(f.texts) > 0 {
 			at := f.find(start)
 			if at == len(b.data) {
@@ -93,11 +124,24 @@ func (m *matcher) match(b *block) {
 			start += bytes.LastIndexByte(b.data[start:at], '\n') + 1
 		}
 		end := lineEnd(b.data, start)
-		if m.exact || m.re.Match(m.trim(b.data[start:end])) {
+		if m.exact || m.matches(ctx, m.trim(b.data[start:end])) {
 			b.hits = append(b.hits, int32(start))
 		}
 		start = end + 1
 	}
+}
+
+func (m *matcher) firstSpan(ctx context.Context, line []byte) [][2]int {
+	var at []int
+	if m.exact || len(line) <= m.quick {
+		at = m.re.FindIndex(line)
+	} else {
+		at = m.re.FindReaderIndex(runes{bytes.NewReader(line), ctx})
+	}
+	if at == nil { // it lies past the cut
+		return nil
+	}
+	return [][2]int{[2]int(at)}
 }
 
 // spans returns the matches in a line that are not empty.

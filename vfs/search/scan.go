@@ -44,14 +44,16 @@ func (s *scan) run() error {
 			switch {
 			case b.cut:
 			case s.size > 4*blockSize:
-				b.matched.Go(func() { s.matcher.match(b) })
+				b.matched.Go(func() { s.matcher.match(s.ctx, b) })
 				continue
 			default:
-				s.matcher.match(b)
+				s.matcher.match(s.ctx, b)
 			}
 		}
 		b := queue[0]
-		b.matched.Wait()
+		if b.matched.Wait(); s.ctx.Err() != nil { // its hits may be only some
+			s.done, lr.err = true, context.Cause(s.ctx)
+		}
 		s.quiet = b.binary
 		s.report(b.block)
 		b.release()
@@ -136,6 +138,8 @@ func (s *scan) line(text []byte, cut, selected bool) {
 	case selected:
 		if s.Spans && !s.Invert && len(text) <= maxEarlySpans {
 			line.Spans = s.matcher.spans(text)
+		} else if s.FirstSpan && !s.Spans && !s.Invert {
+			line.Spans = s.matcher.firstSpan(s.ctx, text)
 		}
 		for _, l := range append(s.before, line) {
 			s.done = s.done || !s.emit(l)

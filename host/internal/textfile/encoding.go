@@ -104,6 +104,9 @@ func (e Encoding) Decode(data []byte) string {
 // DecodeSome returns up to room bytes of valid UTF-8, in whole characters, and how much of data those were.
 // Unless data is whole, it leaves a character that the end has cut.
 func (e Encoding) DecodeSome(data []byte, room int, whole bool) (text string, used int) {
+	if e.codec == nil && len(data) <= room && utf8.Valid(data) {
+		return string(data), len(data)
+	}
 	decoder := e.Decoder()
 	if decoder == nil {
 		decoder = unicode.UTF8.NewDecoder()
