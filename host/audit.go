@@ -1,6 +1,7 @@
 package host
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/rand"
@@ -35,8 +36,8 @@ type Call struct {
 	Actor     string `json:"actor,omitempty"`
 	Door      string `json:"door"` // how it came: "mcp", "http", "cli" or "go"
 	Action    string `json:"action"`
-	// Unadmitted puts it in the store's own log, so that nobody can crowd the log of a workspace that is not theirs.
-	Unadmitted bool `json:"-"`
+	// Unadmitted keeps it in the store's own log, so that nobody can crowd out the entries of another's workspace.
+	Unadmitted bool `json:"unadmitted,omitempty"`
 	// Skipped is how many calls before it have no entry: those of a storm, or those that met a full disk.
 	Skipped int64 `json:"skipped,omitempty"`
 }
@@ -175,13 +176,42 @@ func (c *call) write(outcome string, last bool) {
 	}
 }
 
-// Audit yields a workspace's log, in the order in which calls ended, and does so after it is dropped too. With "" it
-// yields the store's own: the requests that named no workspace, or were not admitted to one.
+// Audit yields a workspace's entries, in the order in which calls ended, and does so after it is dropped too. With ""
+// it yields the store's own log: the requests that named no workspace, or were not admitted to one.
 func (h *Host) Audit(workspace string) iter.Seq2[AuditEntry, error] {
 	return func(yield func(AuditEntry, error) bool) {
-		for row, err := range h.audit.Rows(workspace) {
+		var outside []AuditEntry
+		if workspace != "" {
+			for e, err := range h.entries("", `"workspace":"`+workspace+`"`) {
+				if err == nil && e.Workspace == workspace {
+					outside = append(outside, e)
+				}
+			}
+		}
+		for e, err := range h.entries(workspace, "") {
+			for ; len(outside) > 0 && outside[0].Time.Before(e.Time.Add(e.Duration)); outside = outside[1:] {
+				if !yield(outside[0], nil) {
+					return
+				}
+			}
+			if !yield(e, err) {
+				return
+			}
+		}
+		for i := 0; i < len(outside) && yield(outside[i], nil); {
+			i++
+		}
+	}
+}
+
+// entries yields those of a log that have a text in their JSON.
+func (h *Host) entries(log, text string) iter.Seq2[AuditEntry, error] {
+	return func(yield func(AuditEntry, error) bool) {
+		for row, err := range h.audit.Rows(log) {
 			var e AuditEntry
-			if err == nil && json.Unmarshal(row, &e) != nil {
+			if err == nil && !bytes.Contains(row, []byte(text)) {
+				continue
+			} else if err == nil && json.Unmarshal(row, &e) != nil {
 				err = fmt.Errorf("%w: an audit entry", store.ErrDamaged)
 			}
 			if !yield(e, err) {

@@ -69,7 +69,9 @@ func (e editor) do(op *Op, budget *int64) (done Done, err error) {
 		if _, err := files.Lstat(op.Path); err != nil {
 			return done, &fs.PathError{Op: "move", Path: op.Path, Err: errors.Unwrap(err)}
 		}
-		if _, err := files.Lstat(op.To); err == nil && !op.Overwrite {
+		if info, err := files.Lstat(op.To); info.IsDir() && !op.Overwrite {
+			return done, fmt.Errorf("move to %s: %w, as a directory; give the whole new path", op.To, syscall.EEXIST)
+		} else if err == nil && !op.Overwrite {
 			return done, fmt.Errorf(`move to %s: %w; "overwrite" replaces it`, op.To, syscall.EEXIST)
 		}
 		err = files.WithParents(op.To, func() error { return files.Move(op.Path, op.To) })

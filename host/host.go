@@ -56,6 +56,7 @@ type Host struct {
 	runner     *wasi.Runner
 	upkeep     *upkeep
 	guards     guards
+	lasting    lasting
 	audit      *audit.Logs
 	unaudited  atomic.Int64 // calls whose entries could not be written
 	turns      locks        // see takeTurn; taken before moving
@@ -148,7 +149,7 @@ func (h *Host) Create(ctx context.Context, name, from string, opts *CreateOption
 		kept.Archive = []byte(origin)
 	}
 	var tree vfs.Tree
-	if setup.Settings, err = kept.withPolicy(opts.Policy); err == nil && from != "" {
+	if setup.Settings, err = kept.withPolicy(opts.Policy, setup.Source.Dir); err == nil && from != "" {
 		tree, err = read(ctx, h.store, from, &opts.Options)
 	}
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"hash/maphash"
 	"io"
+	"os"
 	"sync"
 
 	"github.com/cairn/cairn/host/internal/policy"
@@ -31,9 +32,12 @@ func parseSettings(text string) (s settings, err error) {
 	return s, err
 }
 
-// withPolicy returns s as it is stored.
-func (s settings) withPolicy(text string) (string, error) {
-	if _, err := policy.Parse(text); err != nil {
+// withPolicy returns s as it is stored, for a workspace that came from dir or from none.
+func (s settings) withPolicy(text, dir string) (string, error) {
+	if _, err := os.Lstat(dir + dir); err == nil { // a project in /app may have an app of its own
+		dir = ""
+	}
+	if _, err := policy.ParseFor(text, dir); err != nil {
 		return "", invalid("the policy: " + err.Error())
 	}
 	if s.Policy = text; text != "" {
@@ -53,7 +57,7 @@ func ReadPolicy(r io.Reader) (string, error) {
 		return "", err
 	}
 	text := policy.Text(data)
-	_, err = settings{}.withPolicy(text)
+	_, err = settings{}.withPolicy(text, "")
 	return text, err
 }
 
@@ -69,7 +73,7 @@ func (w *Workspace) SetPolicy(text string) error {
 	if err != nil {
 		return err
 	}
-	stored, err := s.withPolicy(text)
+	stored, err := s.withPolicy(text, w.Source().Dir)
 	if err != nil || stored == w.Settings() {
 		return err
 	}

@@ -33,13 +33,14 @@ type View struct {
 // of its own, for action.
 func (w *Workspace) View(ctx context.Context, action string, fn func(context.Context, *View) error) (err error) {
 	ctx, c, end := w.within(ctx, action)
+	err = errors.New("a panic") // unless it returns
 	defer func() { end(err) }()
 	defer w.Use()()
 	guard, err := w.host.guards.of(w.Settings())
 	if err != nil {
 		return err
 	}
-	guard.Moving = w.host.moving.of(w.Name())
+	guard.Moving, guard.Context = w.host.moving.of(w.Name()), ctx
 	v := &View{w: w, call: c, guard: guard, quiet: vfs.NewFiles(guard.Wrap(w.Unwrap()))}
 	v.Files = vfs.NewFiles(c.trail.Watch(v.quiet.Unwrap()))
 	return fn(ctx, v)
@@ -50,7 +51,11 @@ func (v *View) wrap(guard policy.Guard, files *vfs.Files) *vfs.Files {
 }
 
 // still is the guard for files that nobody else can change.
-func (v *View) still() policy.Guard { return policy.Guard{Policy: v.guard.Policy, Key: v.guard.Key} }
+func (v *View) still() policy.Guard {
+	guard := v.guard
+	guard.Moving = nil
+	return guard
+}
 
 // At returns the files of a snapshot, under today's policy.
 func (v *View) At(snapshot string) (*vfs.Files, error) {
@@ -95,6 +100,7 @@ func (v *View) editor(guard policy.Guard, files *vfs.Files) editor {
 
 // transact has update call what it is given inside a transaction.
 func (v *View) transact(update func(inside wrapper) error) error {
+	defer v.w.takeTurn()()
 	if v.guard.Policy.Restricts() {
 		v.guard.Moving.RLock()
 		defer v.guard.Moving.RUnlock()
@@ -114,24 +120,25 @@ func (v *View) transact(update func(inside wrapper) error) error {
 
 // Batch is [Workspace.Batch].
 func (v *View) Batch(ctx context.Context, plan Plan) (result Result, err error) {
-	defer v.w.takeTurn()()
 	err = v.transact(func(inside wrapper) error {
 		result, err = v.w.batch(ctx, plan, inside)
 		return err
 	})
+	if err == nil {
+		v.changed("")
+	}
 	return result, err
 }
 
-// change is a transaction. On a live route, where it cannot be, it has the route to itself among such changes.
-func (v *View) change(action string, fn func(editor) error) error {
-	done := v.w.takeTurn()
-	err := v.transact(func(inside wrapper) error {
+// change is a transaction. On a live route, where it cannot be, it has the route to itself among such changes,
+// and names it.
+func (v *View) change(action string, fn func(editor) error) (route string, err error) {
+	err = v.transact(func(inside wrapper) error {
 		return v.w.Update(action, func(files *vfs.Files) error { return inside(files, fn) })
 	})
-	done()
 	live, ok := errors.AsType[*vfs.LiveRouteError](err)
 	if !ok {
-		return err
+		return "", err
 	}
 	source := live.Route.Source
 	if strings.HasPrefix(source, "mem:") {
@@ -141,7 +148,7 @@ func (v *View) change(action string, fn func(editor) error) error {
 	turn.Lock()
 	defer turn.Unlock()
 	v.call.pending()
-	return v.w.Record(action, func(files *vfs.Files) error {
+	return "the live route at " + live.Route.Path, v.w.Record(action, func(files *vfs.Files) error {
 		defer v.call.pending()
 		return fn(v.editor(v.guard, files))
 	})
@@ -157,6 +164,8 @@ func (w *Workspace) takeTurn() (done func()) {
 // Done is what one op did.
 type Done struct {
 	Version string // that of its Path, or of a move's To
+	// Outside, unless empty, names the live route or the scratch space that it changed, where no undo reaches.
+	Outside string
 	// An edit made this many replacements, the first on that line, in a file of that encoding.
 	Replaced, Line int
 	Encoding       string
@@ -167,7 +176,7 @@ func (v *View) Do(ctx context.Context, op Op) (done Done, err error) {
 	if problem := op.problem(); problem != "" {
 		return done, invalid(problem)
 	}
-	err = v.change(strings.TrimSpace(op.Op+" "+op.Path+" "+op.To), func(e editor) error {
+	outside, err := v.change(strings.TrimSpace(op.Op+" "+op.Path+" "+op.To), func(e editor) error {
 		budget := int64(maxEditTotal)
 		if err := cmp.Or(context.Cause(ctx), e.checkVersions([]Op{op})); err != nil {
 			return err
@@ -177,6 +186,9 @@ func (v *View) Do(ctx context.Context, op Op) (done Done, err error) {
 		}
 		return err
 	})
+	if err == nil {
+		done.Outside = v.changed(outside, op.Path, op.To)
+	}
 	return done, err
 }
 
@@ -200,7 +212,7 @@ func (v *View) Put(ctx context.Context, path string, r io.Reader, admit func(ver
 	if err != nil {
 		return "", err
 	}
-	err = v.change("write "+path, func(e editor) error {
+	outside, err := v.change("write "+path, func(e editor) error {
 		if err = check(e.files); err == nil {
 			err = e.files.WithParents(path, func() error { return e.files.Graft(path, t) })
 		}
@@ -209,5 +221,8 @@ func (v *View) Put(ctx context.Context, path string, r io.Reader, admit func(ver
 		}
 		return err
 	})
+	if err == nil {
+		v.changed(outside, path)
+	}
 	return version, err
 }

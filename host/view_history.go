@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -64,9 +65,17 @@ func (v *View) censor(snap vfs.Snapshot) vfs.Snapshot {
 	return snap
 }
 
-// Diff returns the changes between two snapshots. The defaults are the base, and the files as they are now. It leaves
-// out what is hidden, and its Trees are masked.
-func (v *View) Diff(ctx context.Context, from, to string) (shown []vfs.Change, err error) {
+// Diff returns the changes at or below a path between two snapshots, which by default are the base and the files as
+// they are now. It leaves out what is hidden, and its Trees are masked.
+func (v *View) Diff(ctx context.Context, from, to, path string) ([]vfs.Change, error) {
+	changes, err := v.diff(ctx, from, to, path)
+	for _, c := range changes {
+		v.call.trail.Note(audit.Read, c.Path)
+	}
+	return changes, err
+}
+
+func (v *View) diff(ctx context.Context, from, to, path string) ([]vfs.Change, error) {
 	before, after, err := v.w.SinceBase(to)
 	if err == nil && from != "" {
 		_, before, err = v.w.SinceBase(from)
@@ -78,13 +87,14 @@ func (v *View) Diff(ctx context.Context, from, to string) (shown []vfs.Change, e
 	if err != nil {
 		return nil, err
 	}
-	if v.guard.Policy.Restricts() {
+	prefix := strings.TrimSuffix(clean(path), "/") + "/"
+	elsewhere := func(c vfs.Change) bool {
+		return !strings.HasPrefix(c.Path+"/", prefix) && !strings.HasPrefix(c.From+"/", prefix)
+	}
+	if changes = slices.DeleteFunc(changes, elsewhere); v.guard.Policy.Restricts() {
 		changes, err = v.censorChanges(ctx, changes, before, after)
 	}
-	for _, c := range changes {
-		v.call.trail.Note(audit.Read, c.Path)
-	}
-	return changes, err
+	return slices.DeleteFunc(changes, elsewhere), err // a move may have been split
 }
 
 func (v *View) seen(t vfs.Tree) *vfs.Files { return vfs.NewFiles(v.still().Wrap(t.Files().Unwrap())) }
@@ -101,7 +111,9 @@ func (v *View) censorChanges(ctx context.Context, changes []vfs.Change, before, 
 			}
 		}
 		if c.From == "" || old == c.Old && now == c.New {
-			if errOld == nil && errNow == nil {
+			// One that is only inside masks would tell a wrong guess at a secret from the right one.
+			unseen := old != nil && now != nil && (old != c.Old || now != c.New) && old.Mode() == now.Mode() && sameBytes(old, now)
+			if errOld == nil && errNow == nil && !unseen {
 				shown = append(shown, vfs.Change{Path: c.Path, From: c.From, Old: old, New: now})
 			}
 			continue
@@ -116,6 +128,15 @@ func (v *View) censorChanges(ctx context.Context, changes []vfs.Change, before, 
 	}
 	slices.SortStableFunc(shown, func(a, b vfs.Change) int { return strings.Compare(a.Path, b.Path) })
 	return shown, nil
+}
+
+func sameBytes(a, b *vfs.Tree) bool {
+	if a.Usage().Bytes != b.Usage().Bytes {
+		return false
+	}
+	x, errX := a.Files().ReadFile("/")
+	y, errY := b.Files().ReadFile("/")
+	return errX == nil && errY == nil && bytes.Equal(x, y)
 }
 
 // censorTree returns t itself unless there is something in it to hide.
@@ -139,7 +160,7 @@ func (v *View) censorTree(ctx context.Context, seen *vfs.Files, path string, t *
 		return t, err
 	}
 	// Past this size a patch only says that a file differs, and so it does of this stand-in.
-	masked := fmt.Appendf(nil, "\x00%d %p", t.Usage().Bytes, t)
+	masked := []byte("\x00" + rand.Text())
 	if t.Usage().Bytes <= maxEditSize {
 		data, err := t.Files().ReadFile("/")
 		secrets := p.Mask(data)

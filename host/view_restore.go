@@ -29,6 +29,9 @@ func (v *View) Undo(ctx context.Context) (undone vfs.Snapshot, err error) {
 	if v.w.actor == "" {
 		return undone, invalid("an undo needs to know whose change to take back: see Workspace.As")
 	}
+	if outside := v.w.host.lasting.swap(v.w, ""); outside != "" {
+		return undone, invalid("the last change was in " + outside + ", where no undo reaches; another undo takes back the last in the workspace's own files")
+	}
 	defer v.w.takeTurn()()
 	err = v.vetted(ctx, true, func(w *vfs.Workspace) (err error) {
 		undone, _, err = w.Undo(ctx, "", vfs.Report)
@@ -58,7 +61,7 @@ func (v *View) vetted(ctx context.Context, isUndo bool, land func(*vfs.Workspace
 			changes, err = []vfs.Change{{Path: "/"}}, nil
 		}
 		if err == nil && restricts {
-			err = v.vet(changes, v.seen(before), v.seen(goal), goal.Files(), isUndo)
+			err = v.vet(ctx, changes, v.seen(before), v.seen(goal), goal.Files(), isUndo)
 		}
 		if err != nil {
 			return err
@@ -68,6 +71,7 @@ func (v *View) vetted(ctx context.Context, isUndo bool, land func(*vfs.Workspace
 			v.call.trail.Note(audit.Wrote, c.Path)
 		}
 		v.call.pending()
+		v.changed("")
 		return nil
 	}))
 	if err != nil {
@@ -76,7 +80,7 @@ func (v *View) vetted(ctx context.Context, isUndo bool, land func(*vfs.Workspace
 	return err
 }
 
-func (v *View) vet(changes []vfs.Change, seenBefore, seenGoal, goal *vfs.Files, isUndo bool) error {
+func (v *View) vet(ctx context.Context, changes []vfs.Change, seenBefore, seenGoal, goal *vfs.Files, isUndo bool) error {
 	p := v.guard.Policy
 	opens := func(files *vfs.Files, path string, t *vfs.Tree) error {
 		if !t.Mode().IsRegular() {
@@ -92,7 +96,9 @@ func (v *View) vet(changes []vfs.Change, seenBefore, seenGoal, goal *vfs.Files, 
 	}
 	for _, c := range changes {
 		from, err := cmp.Or(c.From, c.Path), error(nil)
-		if c.Old != nil {
+		if c.Old != nil && c.New == nil && c.Old.Mode().IsDir() { // it is empty
+			err = p.MayPut(from, fs.ModeDir)
+		} else if c.Old != nil {
 			err = cmp.Or(p.MayChange(from), opens(seenBefore, from, c.Old))
 		}
 		if err == nil && c.New != nil {
@@ -101,7 +107,7 @@ func (v *View) vet(changes []vfs.Change, seenBefore, seenGoal, goal *vfs.Files, 
 		if err == nil && p.Redacts() && c.Old != nil && c.Old.Mode().IsRegular() {
 			// What the agent's own change brought, its undo may take, if that leaves the file just as it was.
 			if was, _ := goal.Tree(c.Path); !isUndo || c.New != nil && c.New.Version() != was.Version() {
-				err = v.keepsSecrets(c.Old, c.New)
+				err = v.keepsSecrets(ctx, c.Old, c.New)
 			}
 		}
 		if err == nil {
@@ -118,7 +124,11 @@ func (v *View) vet(changes []vfs.Change, seenBefore, seenGoal, goal *vfs.Files, 
 	return nil
 }
 
-func (v *View) keepsSecrets(old, now *vfs.Tree) (err error) {
+func (v *View) keepsSecrets(ctx context.Context, old, now *vfs.Tree) error {
+	has, err := v.guard.Policy.HasSecret(ctx, *old)
+	if !has {
+		return err
+	}
 	var data [2][]byte
 	for i, t := range []*vfs.Tree{old, now} {
 		if t == nil || !t.Mode().IsRegular() {

@@ -36,7 +36,7 @@ func (w *Workspace) Fork(snapshot, name string, opts *ForkOptions) (*Workspace, 
 	if opts.Policy != "" {
 		s, err := parseSettings(w.Settings())
 		if err == nil {
-			setup.Settings, err = s.withPolicy(opts.Policy)
+			setup.Settings, err = s.withPolicy(opts.Policy, w.Source().Dir)
 		}
 		if err != nil {
 			return nil, err

@@ -190,3 +190,11 @@ func (r *route) mayChange(inTransaction bool) error {
 	}
 	return r.usable()
 }
+
+// explain keeps a source's quota from passing for the workspace's own.
+func (r *route) explain(err error) error {
+	if r != nil && errors.Is(err, ErrQuota) {
+		return fmt.Errorf("%w: the route at %s is full", syscall.ENOSPC, r.Path)
+	}
+	return err
+}

@@ -135,7 +135,7 @@ func (r *router) at(dir Handle, name string, to intent, ifFixed error, op func(s
 	if to != toRead {
 		defer r.wrote(s.route, 0)
 	}
-	return op(s)
+	return s.route.explain(op(s))
 }
 
 func (r *router) wrote(to *route, n int) {

@@ -68,7 +68,7 @@ func (h *routed) change(size int, op func() error) error {
 		return err
 	}
 	defer h.router.wrote(h.route, size)
-	return op()
+	return h.route.explain(op())
 }
 
 func (h *routed) WriteAt(p []byte, off int64) (n int, err error) {

@@ -154,7 +154,14 @@ func TestParallelEditsAllLand(t *testing.T) {
 		d.holds(path, lines(rounds))
 	}
 	d.fails("transaction", args{"plan": []args{{"op": "write", "path": "/g", "content": ""}, {"op": "delete", "path": "/mem/f"}}}, "live route")
-	d.ok("move", args{"source": "/host/f", "destination": "/team/sub/"})
+	d.ok("move", args{"source": "/host/f", "destination": "/team/sub/"}, "live route at /team")
+	d.fails("undo", nil, "no undo reaches")
+	d.ok("write_file", args{"file_path": "/tmp/f", "content": ""}, "scratch space")
+	d.fails("undo", nil, "no undo reaches")
+	d.ok("undo", nil, "edit /f")
+	if text := must(d.agent.Instructions(t.Context())); !strings.Contains(text, "/host, /team") {
+		t.Error(text)
+	}
 	d.ok("grep", args{"pattern": "<0:", "output_mode": "files_with_matches"}, "/f\n/mem/f\n/team/f\n/team/sub/f\n", "!/host")
 	d.ok("diff", args{"names_only": true}, "A /f\n", "!/g", "!team")
 }
@@ -214,4 +221,19 @@ func TestACallEndsWithItsContext(t *testing.T) {
 		cancel()
 	}
 	d.fails("read_file", args{"file_path": "nope"}, "no such")
+}
+
+func TestWhatIsHiddenStaysSoWhenItIsCopiedOrApplied(t *testing.T) {
+	d := newDesk(t, "secrets/key", "k", "pub/f", "f", "cfg", "settings\n", "a/conf", "postgres://app:hunter2@db\n").with(&agent.Options{Tools: []string{"default", "apply"}})
+	check(errors.Join(d.w.Link("secrets/key", "pub/link"), d.w.Rename("cfg", ".env"), d.w.SetPolicy("rules: [{deny: read, paths: [/secrets, /.env]}]")))
+	d.fails("move", args{"source": "pub", "destination": "/tmp/pub"}, "policy")
+	d.fails("apply", args{"path": "cfg"}, "only the owner")
+	if _, err := os.Stat(filepath.Join(d.dir, "cfg")); err != nil {
+		t.Error(err)
+	}
+
+	check(errors.Join(d.w.SetPolicy("redact: true"), d.w.RemoveAll("a")))
+	d.ok("write_file", args{"file_path": "a/conf", "content": "postgres://app:a-guess@db\n"})
+	check(d.w.Chmod("a/conf", 0o755))
+	d.ok("diff", args{"path": "a", "names_only": true}, "Nothing has changed")
 }

@@ -8,10 +8,10 @@ import (
 	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/cairn/cairn/host"
 	"github.com/cairn/cairn/host/internal/textfile"
-	"github.com/cairn/cairn/vfs"
 )
 
 type writeArgs struct {
@@ -37,13 +37,13 @@ func (c *call) writeFile(args writeArgs) (string, fileData, error) {
 	if err != nil {
 		return "", fileData{}, err
 	}
-	lost := c.lostForm(at, args.Content)
+	lost, odd := c.lostForm(at, args.Content), c.oddName(at)
 	done, err := c.Do(c.ctx, host.Op{Op: "write", Path: at, Content: &args.Content, IfVersion: unlessEmpty(args.IfVersion)})
 	text := fmt.Sprintf("Wrote %s to %s; version %s\n", plural(len(args.Content), "byte", "bytes"), clip(show(at), 500), done.Version)
 	if lost != "" {
 		text += fmt.Sprintf("It had %s, and now is exactly as given; edit_file would have kept that.\n", lost)
 	}
-	return text + c.scratchRemark(at), fileData{show(at), done.Version}, err
+	return text + odd + outside(done), fileData{show(at), done.Version}, err
 }
 
 // lostForm names what a file has that new content lacks, and that a model will not have seen.
@@ -64,19 +64,26 @@ func (c *call) lostForm(path, content string) string {
 	return ""
 }
 
-func (c *call) scratchRemark(at string) string {
-	if !strings.HasPrefix(at, "/tmp/") {
+func outside(done host.Done) string {
+	if done.Outside == "" {
 		return ""
 	}
-	dir, err := c.Unlogged().OpenFile(path.Dir(at), vfs.OpenDirectory, 0)
-	if err != nil {
+	return "That changed " + clip(show(done.Outside), 300) + ", which diff, undo and snapshots leave out.\n"
+}
+
+// oddName says so if a new file's path was probably meant as another.
+func (c *call) oddName(at string) string {
+	if _, err := c.Unlogged().Lstat(at); err == nil {
 		return ""
+	} else if strings.Contains(at, `\`) || strings.HasPrefix(at, "/~/") {
+		return "Here a backslash or a ~ is only a part of a name; paths use slashes, and start at /.\n"
 	}
-	defer dir.Close()
-	if !strings.HasPrefix(dir.Handle().Path(), vfs.ScratchDir+"/") {
-		return ""
+	for _, twin := range []string{norm.NFD.String(at), norm.NFC.String(at)} {
+		if _, err := c.Unlogged().Lstat(twin); err == nil {
+			return fmt.Sprintf("That is a new file, beside one whose accents are spelt another way: %+.300q.\n", twin)
+		}
 	}
-	return "/tmp is scratch space, which diff, undo and snapshots leave out.\n"
+	return ""
 }
 
 type editArgs struct {
@@ -110,7 +117,7 @@ func (c *call) editFile(args editArgs) (string, editData, error) {
 	if done.Encoding != "UTF-8" {
 		text += "; kept as " + done.Encoding
 	}
-	return text + "; version " + done.Version + "\n", editData{fileData{show(at), done.Version}, done.Replaced, done.Line}, err
+	return text + "; version " + done.Version + "\n" + outside(done), editData{fileData{show(at), done.Version}, done.Replaced, done.Line}, err
 }
 
 type deleteArgs struct {
@@ -119,10 +126,11 @@ type deleteArgs struct {
 
 func (c *call) delete(args deleteArgs) (string, fileData, error) {
 	at, err := c.path(args.FilePath)
-	if err == nil {
-		_, err = c.Do(c.ctx, host.Op{Op: "delete", Path: at})
+	if err != nil {
+		return "", fileData{}, err
 	}
-	return "Deleted " + clip(show(at), 500) + "\n", fileData{Path: show(at)}, err
+	done, err := c.Do(c.ctx, host.Op{Op: "delete", Path: at})
+	return "Deleted " + clip(show(at), 500) + "\n" + outside(done), fileData{Path: show(at)}, err
 }
 
 type moveArgs struct {
@@ -143,7 +151,7 @@ func (c *call) move(args moveArgs) (string, fileData, error) {
 		}
 	}
 	done, err := c.Do(c.ctx, host.Op{Op: "move", Path: from, To: to, Overwrite: args.Overwrite})
-	return fmt.Sprintf("Moved %s to %s\n%s", clip(show(from), 500), clip(show(to), 500), c.scratchRemark(to)), fileData{show(to), done.Version}, err
+	return fmt.Sprintf("Moved %s to %s\n%s", clip(show(from), 500), clip(show(to), 500), outside(done)), fileData{show(to), done.Version}, err
 }
 
 // A plan is kept as JSON for [host.ReadPlan], whose errors say more.
@@ -190,7 +198,7 @@ type transactionData struct {
 func (c *call) transaction(args transactionArgs) (text string, d transactionData, err error) {
 	plan, err := host.ReadPlan(bytes.NewReader(args.Plan))
 	if err != nil {
-		return "", d, invalid("%v", err)
+		return "", d, invalid("%v; an op has op, path and if_version, and as it needs, content, old_string, new_string, replace_all, to and overwrite", err)
 	}
 	for i := range plan.Ops {
 		for _, at := range []*string{&plan.Ops[i].Path, &plan.Ops[i].To} {

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"golang.org/x/text/transform"
+
 	"github.com/cairn/cairn/vfs/search"
 )
 
@@ -55,7 +57,9 @@ func (c *call) query(args grepArgs) (q search.Query, err error) {
 	case args.Context < 0 || args.Context > maxContext:
 		return q, invalid("context must be from 0 to %d", maxContext)
 	}
-	q = search.Query{Pattern: args.Pattern, Literal: !args.Regex, IgnoreCase: args.IgnoreCase, CRLF: true, Decoder: decoder}
+	q = search.Query{Pattern: args.Pattern, Literal: !args.Regex, IgnoreCase: args.IgnoreCase, CRLF: true}
+	ascii := utf8.RuneCountInString(q.Pattern) == len(q.Pattern)
+	q.Decoder = func(start []byte) transform.Transformer { return decoder(start, ascii) }
 	if q.Path, err = c.dir(args.Path); err != nil {
 		return q, err
 	}

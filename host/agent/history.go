@@ -5,14 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"path"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/cairn/cairn/vfs"
 	"github.com/cairn/cairn/vfs/patch"
-	"github.com/cairn/cairn/vfs/source"
 )
 
 const maxHistory = 2000
@@ -106,6 +104,9 @@ func (c *call) history(args historyArgs) (text string, d historyData, err error)
 		return "", d, invalid("limit must be from 1 to %d", maxHistory)
 	}
 	snaps, err := c.Log(c.ctx, at)
+	if len(snaps) == 0 && err == nil {
+		_, err = c.Lstat(at)
+	}
 	out := output[point]{call: c}
 	for _, snap := range snaps[:min(len(snaps), args.Limit)] {
 		p := newPoint(snap)
@@ -153,11 +154,11 @@ func (c *call) changesIn(given, from, to string) ([]vfs.Change, error) {
 	if err != nil {
 		return nil, err
 	}
-	changes, err := c.Diff(c.ctx, strings.TrimPrefix(from, "@"), strings.TrimPrefix(to, "@"))
-	prefix := strings.TrimSuffix(path.Clean(at), "/") + "/"
-	return slices.DeleteFunc(changes, func(ch vfs.Change) bool {
-		return !strings.HasPrefix(ch.Path+"/", prefix) && !strings.HasPrefix(ch.From+"/", prefix)
-	}), withHistory(err)
+	changes, err := c.Diff(c.ctx, strings.TrimPrefix(from, "@"), strings.TrimPrefix(to, "@"), at)
+	if len(changes) == 0 && err == nil { // a wrong path must not pass for one that is unchanged
+		_, err = c.Lstat(at)
+	}
+	return changes, withHistory(err)
 }
 
 func (c *call) diff(args diffArgs) (text string, d diffData, err error) {
@@ -185,32 +186,14 @@ type applyArgs struct {
 	DryRun bool   `json:"dry_run,omitempty" jsonschema:"list what would be written, and write nothing"`
 }
 
-// apply writes and names only what the agent's own diff shows.
 func (c *call) apply(args applyArgs) (text string, d diffData, err error) {
-	changes, err := c.changesIn(args.Path, "", "")
-	if err != nil || len(changes) == 0 {
-		return "There is nothing to write.\n", diffData{Changes: []change{}}, err
+	at, err := c.dir(args.Path)
+	if err != nil {
+		return "", d, err
 	}
-	opts, visible := &source.ApplyOptions{DryRun: args.DryRun}, map[string]bool{"": true}
-	for _, ch := range changes {
-		if visible[ch.Path], visible[ch.From] = true, true; ch.Old == nil || ch.New == nil || !ch.Mode().IsDir() {
-			opts.Paths = append(opts.Paths, ch.Path)
-		}
-	}
-	var done source.Applied
-	if opts.Paths != nil {
-		done, err = c.workspace.Apply(c.ctx, "", opts)
-	}
-	if e, ok := errors.AsType[*vfs.ConflictError](err); ok {
-		e.Conflicts = slices.DeleteFunc(e.Conflicts, func(c vfs.Conflict) bool { return !visible[tidy(c.Path)] })
-		return "", d, e
-	} else if dir := c.workspace.Source().Dir; err != nil && dir != "" {
-		return "", d, plainError{strings.ReplaceAll(err.Error(), dir, "the owner's directory"), errors.ErrUnsupported}
-	}
-	written := slices.DeleteFunc(done.Changes, func(ch vfs.Change) bool { return !visible[ch.Path] || !visible[ch.From] })
-	text, d.Changes, d.cut = c.listChanges(written).finish("use diff")
-	if len(done.HeldBack) > 0 {
+	written, held, err := c.Apply(c.ctx, at, args.DryRun)
+	if text, d.Changes, d.cut = c.listChanges(written).finish("use diff"); held > 0 {
 		text += "Some changes, such as any under .git, are held back for the owner.\n"
 	}
-	return map[bool]string{true: "Would write ", false: "Wrote "}[args.DryRun] + plural(len(written), "change", "changes") + ":\n" + text, d, err
+	return map[bool]string{true: "Would write ", false: "Wrote "}[args.DryRun] + plural(len(written), "change", "changes") + "\n" + text, d, err
 }

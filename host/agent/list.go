@@ -148,7 +148,7 @@ type globArgs struct {
 	Path    string `json:"path,omitempty" jsonschema:"the directory to search; the default is /"`
 }
 
-const passedOver = " .git and what git ignores were passed over; to search such a place, give it as path."
+const passedOver = " .git and what .gitignore matches were passed over; to search such a place, give it as path."
 
 func (c *call) glob(args globArgs) (text string, d entriesData, err error) {
 	at, err := c.dir(args.Path)

@@ -10,6 +10,7 @@ import (
 	"math"
 	"syscall"
 
+	"golang.org/x/text/encoding/unicode/utf32"
 	"golang.org/x/text/runes"
 	"golang.org/x/text/transform"
 
@@ -38,10 +39,20 @@ func endsInCR(e textfile.Encoding, start []byte) bool {
 	return e.BOM == 0 && !e.Wide && bytes.IndexByte(start, '\n') < 0 && bytes.Count(start, []byte{'\r'}) > 1
 }
 
-// decoder is the one for a search, which must find the same lines as openText.
-func decoder(start []byte) transform.Transformer {
-	e := textfile.DetectStart(start, len(start) < 64<<10)
-	if !endsInCR(e, start) {
+// decoder is the one for a search, which must find the same lines as openText. If a file's start is no clue, and
+// the pattern is not ASCII, it takes any bytes that turn out not to be UTF-8 for Windows-1252.
+func decoder(start []byte, ascii bool) transform.Transformer {
+	whole := len(start) < 64<<10
+	e := textfile.DetectStart(start, whole)
+	switch {
+	case e.BOM == 4:
+		return utf32.UTF32(utf32.LittleEndian, utf32.ExpectBOM).NewDecoder()
+	case e.BOM > 0:
+		return nil
+	case endsInCR(e, start):
+	case e.IsUTF8() && !ascii && !whole:
+		return textfile.Lenient{}
+	default:
 		return e.Decoder()
 	}
 	newlines := runes.Map(func(r rune) rune {

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/text/encoding/simplifiedchinese"
 	"golang.org/x/text/encoding/traditionalchinese"
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/encoding/unicode/utf32"
 	"pgregory.net/rapid"
 
 	"github.com/cairn/cairn/host/agent"
@@ -34,6 +35,7 @@ func TestFilesAsTheyAreSaved(t *testing.T) {
 		{"UTF-16LE", unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), "上 😀", "下"}, // its first has a newline's byte
 		{"UTF-16BE", unicode.UTF16(unicode.BigEndian, unicode.UseBOM), "café", "thé"},
 		{"UTF-16LE", unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM), "café", "thé"},
+		{"UTF-32LE", utf32.UTF32(utf32.LittleEndian, utf32.UseBOM), "café", "😀"},
 		{"Windows-1252", charmap.Windows1252, "café – 5 €", "Größe"},
 		{"Windows-1252", charmap.ISO8859_1, "informação", "ações"},
 		{"Windows-1251", charmap.Windows1251, "Отчет по продажам за первый квартал", "Итого"},
@@ -60,6 +62,14 @@ func TestFilesAsTheyAreSaved(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestAccentsThatAreHardToSee(t *testing.T) {
+	d := newDesk(t, "late.csv", strings.Repeat("1,Smith\n", 9000)+"2,M\xfcller\n", "dos.csv", "Gr\x94\xe1e;M\x81ller\n", "nfd", "cafe\u0301\n")
+	d.ok("grep", args{"pattern": "Müller"}, "/late.csv:9001:2,Müller")
+	d.ok("read_file", args{"file_path": "late.csv", "offset": -1}, "2,Müller")
+	d.ok("read_file", args{"file_path": "dos.csv"}, "Windows-1252")
+	d.fails("edit_file", edit("nfd", "café", "x"), "accents", `cafe\u0301`)
 }
 
 func TestEdits(t *testing.T) {

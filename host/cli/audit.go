@@ -16,6 +16,11 @@ import (
 
 const shownPaths = 3
 
+var (
+	outcomes = strings.Fields("ok refused conflict not-found throttled cancelled exit error unfinished")
+	doors    = strings.Fields("mcp http cli go")
+)
+
 // An auditFilter passes what meets all its parts that are set.
 type auditFilter struct {
 	since, until                       moment
@@ -48,7 +53,7 @@ func (m *moment) Set(text string) (err error) {
 func (f *auditFilter) passes(e *host.AuditEntry) bool {
 	for _, pair := range [][2]string{{f.id, e.ID}, {f.door, e.Door}, {f.action, e.Action}, {f.out, e.Outcome}, {f.actor, e.Actor}} {
 		// "run" takes "run python", and a token all who share it.
-		if want, got := pair[0], pair[1]; want != "" && want != got && !strings.HasPrefix(got, want+" ") && !strings.HasPrefix(got, want+"/") {
+		if want, got := pair[0], pair[1]; want != "" && want != got && !strings.HasPrefix(got, want+" ") && !strings.HasPrefix(got, want+"/") && !strings.HasSuffix(got, "/"+want) {
 			return false
 		}
 	}
@@ -63,7 +68,8 @@ func (f *auditFilter) passes(e *host.AuditEntry) bool {
 	case f.wrote:
 		paths = e.Wrote
 	}
-	return f.path == "" || slices.ContainsFunc(paths, func(path string) bool { return doublestar.MatchUnvalidated(f.path, path) })
+	above := func(dir string) bool { return strings.HasPrefix(f.path, dir+"/") } // it went with its directory
+	return f.path == "" || !f.refused && slices.ContainsFunc(e.Wrote, above) || slices.ContainsFunc(paths, func(path string) bool { return doublestar.MatchUnvalidated(f.path, path) })
 }
 
 func auditVerb(inv *invocation) *cobra.Command {
@@ -78,6 +84,9 @@ func auditVerb(inv *invocation) *cobra.Command {
 				return errors.New("--path has a [ or a { that is not closed")
 			}
 		}
+		if f.out != "" && !slices.Contains(outcomes, strings.Fields(f.out + " .")[0]) || f.door != "" && !slices.Contains(doors, f.door) {
+			return fmt.Errorf("--outcome takes one of %v, and --door one of %v", outcomes, doors)
+		}
 		return inv.printAudit(append(args, "")[0], &f, int(last))
 	})
 	flags := cmd.Flags()
@@ -87,9 +96,9 @@ func auditVerb(inv *invocation) *cobra.Command {
 	flags.BoolVar(&f.refused, "refused", false, "only those that were refused something")
 	flags.BoolVar(&f.wrote, "wrote", false, "only those that wrote something")
 	flags.StringVar(&f.action, "action", "", "only this tool or operation, or \"run\" (`NAME`)")
-	flags.StringVar(&f.out, "outcome", "", "only ok, refused, conflict, not-found, throttled, cancelled, exit, error or unfinished (`WORD`)")
+	flags.StringVar(&f.out, "outcome", "", "only one `WORD` of "+strings.Join(outcomes, ", "))
 	flags.StringVar(&f.actor, "by", "", "only this `ACTOR`'s")
-	flags.StringVar(&f.door, "door", "", "only what came by mcp, http, cli or go (`NAME`)")
+	flags.StringVar(&f.door, "door", "", "only one `NAME` of "+strings.Join(doors, ", "))
 	flags.StringVar(&f.id, "id", "", "only the request with this `ID`")
 	flags.Var(amount{&last, counts}, "last", "only the newest of those")
 	cmd.Long = cmd.Short + ". Without WS, it lists the requests that named no workspace, or were not admitted to one. --json has every path."

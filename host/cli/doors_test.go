@@ -48,7 +48,7 @@ func filesDoor(files *vfs.Files, step []string) (string, error) {
 		return "", files.Remove(a)
 	case "remove-all":
 		return "", files.RemoveAll(a)
-	case "rename":
+	case "rename", "replace": // a Go guest replaces no directory
 		return "", files.Rename(a, b)
 	case "link":
 		return "", files.Link(a, b)
@@ -71,10 +71,11 @@ func toolsDoor(call func(w *host.Workspace, tool string, args []byte) (text stri
 		}{
 			"read": {"read_file", object{"file_path": a}}, "ls": {"ls", object{"path": a}}, "write": {"write_file", object{"file_path": a, "content": b}},
 			"remove": {"delete", object{"file_path": a}}, "remove-all": {"delete", object{"file_path": a}},
-			"rename": {"move", object{"source": a, "destination": b, "overwrite": true}},
-			"edit":   {"edit_file", object{"file_path": a, "old_string": step[len(step)-2], "new_string": b}},
-			"plan":   {"transaction", object{"plan": []object{{"op": "write", "path": "/ok/first", "content": ""}, {"op": "write", "path": a, "content": b}}}},
-			"grep":   {"grep", object{"pattern": a, "regex": true}}, "glob": {"glob", object{"pattern": a}}, "tree": {"ls", object{"path": a, "depth": 5}},
+			"rename":  {"move", object{"source": a, "destination": b, "overwrite": true}},
+			"replace": {"move", object{"source": a, "destination": b, "overwrite": true}},
+			"edit":    {"edit_file", object{"file_path": a, "old_string": step[len(step)-2], "new_string": b}},
+			"plan":    {"transaction", object{"plan": []object{{"op": "write", "path": "/ok/first", "content": ""}, {"op": "write", "path": a, "content": b}}}},
+			"grep":    {"grep", object{"pattern": a, "regex": true}}, "glob": {"glob", object{"pattern": a}}, "tree": {"ls", object{"path": a, "depth": 5}},
 			"diff": {"diff", object{"from": a}}, "history": {"history", object{"path": a}}, "restore": {"restore", object{"snapshot": a, "path": b}},
 		}[step[0]]
 		if !ok {

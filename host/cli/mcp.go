@@ -6,10 +6,11 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -17,7 +18,6 @@ import (
 	"github.com/cairn/cairn/host"
 	"github.com/cairn/cairn/host/agent"
 	"github.com/cairn/cairn/host/mcp"
-	"github.com/cairn/cairn/vfs"
 )
 
 const leftOutIgnored = "untracked files that git ignores, such as .env and node_modules, are left out"
@@ -102,6 +102,9 @@ func (s *mcpServer) serve() error {
 	if err != nil {
 		return err
 	}
+	if len(a.Tools()) == 0 {
+		return errors.New("--read-only leaves none of --tools")
+	}
 	ctx, cancel := context.WithCancel(s.ctx)
 	defer cancel()
 	if err := s.start(ctx); err != nil {
@@ -165,7 +168,9 @@ func (s *mcpServer) resume() error {
 			`give another name, or "cairn drop" it`,
 		}
 	}
-	s.using = append(s.using, w.Use())
+	if s.using = append(s.using, w.Use()); s.from != "" && !s.noGitIgnore && w.Source().Dir != "" && !w.Source().GitIgnore {
+		s.say("%s was made with the files that git ignores, such as .env, and still has them", s.name)
+	}
 	if was, err := w.Policy(); err != nil || s.policyFile == "" || was == s.options.Policy {
 		return err
 	}
@@ -194,19 +199,22 @@ func (s *mcpServer) instructions(ctx context.Context, a *agent.Agent) (text stri
 	return text
 }
 
-// earlyInstructions cannot wait for the import, so it makes a workspace of the guide alone, under the same policy.
+// earlyInstructions cannot wait for the import, so it imports the guide alone, under the same rules.
 func (s *mcpServer) earlyInstructions(ctx context.Context) (string, error) {
 	h, err := host.OpenMemory(&host.Options{Upkeep: -1})
 	if err != nil {
 		return "", err
 	}
 	defer h.Close()
-	w, err := h.Create(ctx, s.name, "", &host.CreateOptions{Policy: s.options.Policy})
-	if err != nil {
-		return "", err
+	from, opts := "", host.CreateOptions{Policy: s.options.Policy}
+	if s.agent.Guide != "" {
+		if info, err := os.Stat(s.from); err != nil || !info.IsDir() {
+			return "Read " + inside(s.agent.Guide) + " before anything else.", nil
+		}
+		from, opts.GitIgnore, opts.Exclude = s.from, s.options.GitIgnore, append(allBut(s.from, s.agent.Guide), s.options.Exclude...)
 	}
-	if s.agent.Guide != "" && copyGuide(ctx, w, s.from, inside(s.agent.Guide)) != nil {
-		return "Read " + inside(s.agent.Guide) + " before anything else.", nil
+	if _, err := h.Create(ctx, s.name, from, &opts); err != nil {
+		return "", err
 	}
 	a, err := agent.New(h, s.name, &agent.Options{Guide: s.agent.Guide})
 	if err != nil {
@@ -215,20 +223,18 @@ func (s *mcpServer) earlyInstructions(ctx context.Context) (string, error) {
 	return a.Instructions(ctx)
 }
 
-// copyGuide goes through a route, which follows symlinks as the workspace will.
-func copyGuide(ctx context.Context, w *host.Workspace, dir, guide string) error {
-	const at = "/.source"
-	if err := w.Attach(vfs.Route{Path: at, Source: "dir:" + dir}); err != nil {
-		return err
+// allBut returns the globs that leave out all of dir but a file, and what that is a symlink to.
+func allBut(dir, file string) (globs []string) {
+	files := []string{path.Clean("/" + file)}
+	top, _ := filepath.EvalSymlinks(dir)
+	target, _ := filepath.EvalSymlinks(filepath.Join(dir, files[0]))
+	if rest, ok := strings.CutPrefix(target, top+string(filepath.Separator)); ok {
+		files = append(files, "/"+filepath.ToSlash(rest))
 	}
-	f, err := w.Open(at + guide)
-	if err != nil {
-		return err
+	for _, at := range files {
+		for ; at != "/"; at = path.Dir(at) {
+			globs = append(globs, "!"+regexp.MustCompile(`[*?\[\]{}\\]`).ReplaceAllString(at, `\$0`))
+		}
 	}
-	defer f.Close()
-	target := strings.TrimPrefix(f.Handle().Path(), at)
-	if err := w.Put(ctx, target, io.LimitReader(f, 1<<20)); err != nil || target == filepath.ToSlash(filepath.Clean(guide)) {
-		return err
-	}
-	return w.WithParents(guide, func() error { return w.Symlink(target, guide) })
+	return append([]string{"*"}, globs...)
 }

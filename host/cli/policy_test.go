@@ -19,7 +19,7 @@ rules:
   - deny: read
     paths: [/denied, "*.hidden", /app/vault]
   - deny: write
-    paths: [/fixed, /ci/workflows/**, /denied]
+    paths: [/fixed, /ci/workflows/**, /denied, /tmp]
 redact:
   patterns:
     - regexp: CLASSIFIED
@@ -108,6 +108,9 @@ var policyCases = []struct{ steps, want string }{
 	{"rename /ok/f /conf/db", refused},
 	{"rename /conf/db /conf/old", refused},
 	{"rename /conf /tmp/conf", refused},
+	{"rename /conf /elsewhere", refused},
+	{"rename /ok /tmp/ok", refused},
+	{"replace /ok/sub /tmp", refused},
 	{"link /conf/db /ok/db", refused},
 	{"edit /conf/db postgres:// x", refused},
 	{"edit /conf/db *******@ x@", refused},

@@ -64,6 +64,9 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, hr *http.Request) {
 	if !plainName().MatchString(r.id) {
 		r.id = strings.ToLower(rand.Text()[:16])
 	}
+	if rest, ok := strings.CutPrefix(hr.URL.Path, "/v1/workspaces/"); ok { // for the log, if it gets no further
+		r.workspace, _, _ = strings.Cut(rest, "/")
+	}
 	ctx, cancel := context.WithCancelCause(context.WithValue(hr.Context(), requestKey{}, r))
 	defer cancel(nil)
 	r.Request = hr.WithContext(ctx)

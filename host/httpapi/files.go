@@ -85,9 +85,34 @@ func download(r *request, in *downloadInput) error {
 			return problem(http.StatusPreconditionFailed, "the version of %s is %s", at, version)
 		}
 		r.Header.Del("If-Match")
-		http.ServeContent(r.w, r.Request, "", time.Time{}, io.NewSectionReader(f, 0, info.Size)) // a time cannot tell two writes in a second apart
+		content := &ranged{ResponseWriter: r.w}
+		http.ServeContent(content, r.Request, "", time.Time{}, io.NewSectionReader(f, 0, info.Size)) // a time cannot tell two writes in a second apart
+		if content.failed != 0 {
+			return problem(content.failed, "%s has %d bytes, and not that range", at, info.Size)
+		}
 		return nil
 	})
+}
+
+// ranged holds back the plain text of an error.
+type ranged struct {
+	http.ResponseWriter
+	failed int
+}
+
+func (r *ranged) WriteHeader(status int) {
+	if status < http.StatusBadRequest {
+		r.ResponseWriter.WriteHeader(status)
+	} else {
+		r.failed = status
+	}
+}
+
+func (r *ranged) Write(p []byte) (int, error) {
+	if r.failed != 0 {
+		return len(p), nil
+	}
+	return r.ResponseWriter.Write(p)
 }
 
 // matches also takes a version without its quotes.

@@ -139,7 +139,7 @@ func takeSnapshot(r *request, in *struct {
 func (r *request) diff(in *diffInput) (all []vfs.Change, err error) {
 	if !r.token.Can(host.RightAdmin) {
 		err = r.view(func(v *host.View) (err error) {
-			all, err = v.Diff(r.Context(), in.From, in.To)
+			all, err = v.Diff(r.Context(), in.From, in.To, "/")
 			return err
 		})
 		return all, err

@@ -55,6 +55,9 @@ func (s *Server) describe(op operation) huma.Operation {
 				r.fail(err)
 				return
 			}
+			if strings.HasPrefix(r.Header.Get("Content-Type"), "application/x-www-form-urlencoded") { // curl -d says so of anything
+				r.Header.Set("Content-Type", "application/json")
+			}
 			next(ctx)
 		}},
 	}

@@ -113,7 +113,7 @@ func TestEveryRouteNeedsATokenThatReachesIt(t *testing.T) {
 			}
 		}
 	}
-	if routes < 30 || len(s.audit("theirs")) > 0 || s.audit("")[1].Outcome != "refused" {
+	if routes < 30 || !s.audit("theirs")[0].Unadmitted || s.audit("")[1].Outcome != "refused" {
 		t.Errorf("%d routes; the log of theirs has %v", routes, s.audit("theirs"))
 	}
 	s.want(401, "token", "GET /nowhere", "", "Authorization", "")
@@ -191,9 +191,9 @@ func TestFiles(t *testing.T) {
 		t.Error(got)
 	}
 	s.want(206, "script", "GET "+file, "", "Range", "bytes=1-6", "If-Range", tag)
-	s.want(416, "", "GET "+file, "", "Range", "bytes=99-")
+	s.want(416, `"status":416`, "GET "+file, "", "Range", "bytes=99-")
 	s.want(304, "", "GET "+file, "", "If-None-Match", tag)
-	s.want(201, `"label":"s"`, "POST ~/snapshots", `{"label":"s"}`)
+	s.want(201, `"label":"s"`, "POST ~/snapshots", `{"label":"s"}`, "Content-Type", "application/x-www-form-urlencoded")
 	s.want(412, "version", "PUT "+file, "x", "If-None-Match", "*")
 	s.want(200, "", "PUT "+file, "new", "If-Match", tag)
 	for _, method := range []string{"GET ", "PUT ", "DELETE "} {
@@ -273,7 +273,7 @@ func TestEachTokenHasItsOwnLimits(t *testing.T) {
 		}
 		s.want(200, "mine", "GET ~/files/f", "")
 	}
-	if logged := s.audit(""); refused < 200 || len(logged) >= refused || logged[0].Outcome != "throttled" {
+	if logged := s.audit(""); refused < 200 || len(logged) >= refused || logged[0].Outcome != "throttled" || logged[0].Workspace != "mine" {
 		t.Errorf("%d were refused, and %d logged", refused, len(logged))
 	}
 

@@ -94,13 +94,15 @@ func (lr *lineReader) fill(buf []byte) []byte {
 }
 
 func (lr *lineReader) decoderFor(start []byte) transform.Transformer {
-	switch {
-	case bytes.HasPrefix(start, []byte("\xff\xfe")) || bytes.HasPrefix(start, []byte("\xfe\xff")):
-		return unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM).NewDecoder()
-	case lr.decoder == nil || bytes.HasPrefix(start, []byte("\ufeff")):
-		return nil
+	if lr.decoder != nil && !bytes.HasPrefix(start, []byte("\ufeff")) {
+		if decoder := lr.decoder(start); decoder != nil {
+			return decoder
+		}
 	}
-	return lr.decoder(start)
+	if bytes.HasPrefix(start, []byte("\xff\xfe")) || bytes.HasPrefix(start, []byte("\xfe\xff")) {
+		return unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM).NewDecoder()
+	}
+	return nil
 }
 
 // next returns a block, or nil at the end or on an error.

@@ -40,8 +40,8 @@ type Query struct {
 	Globs []string
 	// GitIgnore passes over .git and what .gitignore files ignore.
 	GitIgnore bool
-	// Decoder, unless nil, is shown the start of each file that has no byte-order mark, and returns what turns it
-	// into UTF-8, or nil. It is called on several goroutines.
+	// Decoder, unless nil, is shown the start of each file that has no UTF-8 byte-order mark, and returns what
+	// turns it into UTF-8, or nil for the default. It is called on several goroutines.
 	Decoder func(start []byte) transform.Transformer
 
 	MaxCount      int // selected lines in each file; 0 is no limit

@@ -2,6 +2,7 @@ package policy
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"os"
 	"strings"
@@ -54,7 +55,7 @@ func (g *guard) mayAlter(t target) error {
 	if err := g.mayTouch(t); err != nil || !g.masks || inScratch(t.dir.Path()) {
 		return err
 	}
-	v, err := g.judge(t, newBudget())
+	v, err := g.judge(t, g.newBudget())
 	if v.masked {
 		return errMasked
 	}
@@ -74,23 +75,26 @@ func (g *guard) judge(t target, left *budget) (verdict, error) {
 	return g.Policy.judge(h, left)
 }
 
-// survey checks that all that is in a directory may leave it, and may be at another position.
-func (g *guard) survey(from target, to position, secrets bool, left *budget) error {
-	if !secrets && from.isClear() && to.isClear() {
+// survey checks that all that is in a directory may leave it, and may be at another position. Unless it is
+// thorough, it looks only where a rule may match.
+func (g *guard) survey(from target, to position, thorough bool, left *budget) error {
+	if !thorough && from.isClear() && to.isClear() {
 		return nil
 	}
 	return g.eachEntry(from, func(t target, info vfs.Info) error {
 		if left.entries--; left.entries < 0 {
 			return errTooLarge
+		} else if left.ctx.Err() != nil {
+			return context.Cause(left.ctx)
 		}
 		to := to.step(info.Name)
-		if cmp.Or(t.mayChange(), to.mayHold(info.Mode)) != nil {
+		if cmp.Or(t.mayChange(), to.mayHold(info.Mode)) != nil || info.Links > 1 && g.mayTouch(t) != nil {
 			return errBelow
 		}
 		if info.IsDir() {
-			return g.survey(t, to, secrets, left)
+			return g.survey(t, to, thorough, left)
 		}
-		if !secrets {
+		if !g.masks || inScratch(t.dir.Path()) {
 			return nil
 		}
 		v, err := g.judge(t, left)
@@ -125,8 +129,10 @@ func (g *guard) shows(t target, info vfs.Info) bool {
 	errFound, left := errors.New("found"), maxPeeked
 	var look func(target, vfs.Info) error
 	look = func(t target, info vfs.Info) error {
-		if left--; t.mayRead() == nil || left < 0 {
+		if left--; t.mayRead() == nil {
 			return errFound
+		} else if left < 0 {
+			return errTooLarge
 		}
 		if !info.IsDir() || !t.leadsTo(read) {
 			return nil

@@ -2,6 +2,7 @@ package policy
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"io/fs"
 	"os"
@@ -19,6 +20,8 @@ type Guard struct {
 	// Moving, unless nil, is shared by all who are guarded in one workspace. It keeps names from being made in
 	// a directory between the check of its contents and its move.
 	Moving *sync.RWMutex
+	// Context, unless nil, ends a long check.
+	Context context.Context
 	// Unmasked applies the rules alone. It is for whoever uses [Policy.Edit].
 	Unmasked bool
 }
@@ -36,7 +39,8 @@ func (g Guard) Wrap(fsys vfs.FS) vfs.FS {
 	if !g.Policy.Restricts() {
 		return fsys
 	}
-	return &guard{Guard{g.Policy, g.Key, cmp.Or(g.Moving, new(sync.RWMutex)), g.Unmasked}, fsys, g.Policy.Redacts() && !g.Unmasked}
+	g.Moving, g.Context = cmp.Or(g.Moving, new(sync.RWMutex)), cmp.Or(g.Context, context.Background())
+	return &guard{g, fsys, g.Policy.Redacts() && !g.Unmasked}
 }
 
 // Hides is for a [vfs.Watcher].
@@ -56,7 +60,16 @@ func (g *guard) locate(dir vfs.Handle, name string) target {
 	}
 	above, path := h.position()
 	t := target{above.step(name), h.Handle, name}
-	if !t.isClear() && (path == "/" && name == "tmp" || path == "/dev" && name == "null") && g.isSpecial(t) {
+	if name == "null" && path == "/dev" && g.isSpecial(t) {
+		t.position = g.Policy.free()
+	}
+	return t
+}
+
+// locateToRead lets /tmp stand for scratch space. To make it, or move something there, is to write the tree's own.
+func (g *guard) locateToRead(dir vfs.Handle, name string) target {
+	t := g.locate(dir, name)
+	if name == "tmp" && !t.isClear() && dir.Path() == "/" && g.isSpecial(t) {
 		t.position = g.Policy.free()
 	}
 	return t
@@ -76,7 +89,7 @@ func (g *guard) isSpecial(t target) bool {
 func (g *guard) Root() vfs.Handle { return &handle{Handle: g.inner.Root(), g: g} }
 
 func (g *guard) Lookup(dir vfs.Handle, name string) (vfs.Info, error) {
-	t := g.locate(dir, name)
+	t := g.locateToRead(dir, name)
 	refusal := t.mayRead()
 	if refusal != nil && !t.leadsTo(read) {
 		return vfs.Info{}, refusal
@@ -97,11 +110,11 @@ func (g *guard) Readlink(dir vfs.Handle, name string) (string, error) {
 }
 
 func (g *guard) Open(dir vfs.Handle, name string, flag int, perm fs.FileMode) (h vfs.Handle, err error) {
-	t := g.locate(dir, name)
 	if flag&(os.O_WRONLY|os.O_RDWR|os.O_CREATE|os.O_TRUNC) == 0 {
-		h, err = g.openToRead(t, flag)
+		h, err = g.openToRead(g.locateToRead(dir, name), flag)
 	} else {
 		err = g.changing(func() error {
+			t := g.locate(dir, name)
 			if err = g.mayAlter(t); err == nil {
 				h, err = g.inner.Open(t.dir, name, flag, perm)
 			}
@@ -124,7 +137,7 @@ func (g *guard) openToRead(t target, flag int) (vfs.Handle, error) {
 	}
 	if err = g.checkNames(h, position.mayRead); err == nil && g.Policy.refuses {
 		var v verdict
-		if v, err = g.judge(t, newBudget()); v.refused {
+		if v, err = g.judge(t, g.newBudget()); v.refused {
 			err = errRefused
 		}
 	}
@@ -146,13 +159,18 @@ func (g *guard) passThrough(t target, flag int, refusal error) (vfs.Handle, erro
 		return nil, refusal
 	case !t.leadsTo(read):
 		return nil, refusal
-	case isWay && !info.IsDir(): // so that it can be made
-		return nil, syscall.ENOENT
+	case isWay && !info.IsDir():
+		return nil, unmade{refusal}
 	case !isWay && (err != nil || !g.shows(t, info)):
 		return nil, refusal
 	}
 	return g.inner.Open(t.dir, t.name, flag|vfs.OpenDirectory, 0)
 }
+
+// unmade reads as a refusal, and is ENOENT too, so that a directory on the way to what may be written gets made.
+type unmade struct{ error }
+
+func (e unmade) Unwrap() []error { return []error{e.error, syscall.ENOENT} }
 
 func (g *guard) changing(op func() error) error {
 	g.Moving.RLock()
@@ -173,7 +191,10 @@ func (g *guard) make(dir vfs.Handle, name string, mode fs.FileMode, op func(dir 
 		t := g.locate(dir, name)
 		refusal := t.mayHold(mode)
 		if refusal == nil {
-			return op(t.dir)
+			err := op(t.dir)
+			if refusal = t.mayRead(); refusal == nil || !errors.Is(err, syscall.EEXIST) {
+				return err
+			}
 		}
 		if _, err := g.Lookup(dir, name); err == nil { // so that mkdir -p works
 			return syscall.EEXIST
@@ -198,7 +219,7 @@ func (g *guard) Rename(fromDir vfs.Handle, from string, toDir vfs.Handle, to str
 	return g.both(fromDir, from, toDir, to, false, g.inner.Rename)
 }
 
-// Move takes no secret from one route to another, where it might be lost or be read unmasked.
+// Move looks at every file that it has to copy, since a copy of a hard link has lost its other names.
 func (g *guard) Move(fromDir vfs.Handle, from string, toDir vfs.Handle, to string) error {
 	err := g.Rename(fromDir, from, toDir, to)
 	if mover, ok := g.inner.(vfs.MoveFS); ok && errors.Is(err, syscall.EXDEV) {
@@ -207,7 +228,7 @@ func (g *guard) Move(fromDir vfs.Handle, from string, toDir vfs.Handle, to strin
 	return err
 }
 
-func (g *guard) both(fromDir vfs.Handle, from string, toDir vfs.Handle, to string, leaves bool, op func(vfs.Handle, string, vfs.Handle, string) error) error {
+func (g *guard) both(fromDir vfs.Handle, from string, toDir vfs.Handle, to string, copies bool, op func(vfs.Handle, string, vfs.Handle, string) error) error {
 	g.Moving.Lock()
 	defer g.Moving.Unlock()
 	src, dst := g.locate(fromDir, from), g.locate(toDir, to)
@@ -222,8 +243,7 @@ func (g *guard) both(fromDir vfs.Handle, from string, toDir vfs.Handle, to strin
 		return err
 	}
 	if info.IsDir() {
-		leaves = leaves || inScratch(dst.dir.Path()) // from where it could be removed
-		if err := g.survey(src, dst.position, g.masks && leaves && !inScratch(src.dir.Path()), newBudget()); err != nil {
+		if err := g.survey(src, dst.position, copies || g.masks && !inScratch(src.dir.Path()), g.newBudget()); err != nil {
 			return err
 		}
 	}
@@ -251,7 +271,7 @@ func (g *guard) RemoveAll(dir vfs.Handle, name string) error {
 	t := g.locate(dir, name)
 	err := g.mayAlter(t)
 	if info, _ := g.inner.Lookup(t.dir, name); err == nil && info.IsDir() {
-		err = g.survey(t, g.Policy.free(), g.masks && !inScratch(t.dir.Path()), newBudget())
+		err = g.survey(t, g.Policy.free(), g.masks && !inScratch(t.dir.Path()), g.newBudget())
 	}
 	if fast, ok := g.inner.(vfs.TreeFS); err == nil && ok {
 		return fast.RemoveAll(t.dir, name)

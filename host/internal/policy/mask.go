@@ -26,8 +26,7 @@ type block struct {
 	data    []byte
 	secrets []Span // sorted and apart
 	refused bool
-	wide    bool // the file is UTF-16
-	big     bool // and big-endian
+	wide    textfile.Encoding // zero unless the file is in UTF-16 or UTF-32
 }
 
 // readBlock returns a short block at the end of the file.
@@ -48,7 +47,9 @@ func (p *Policy) readBlock(r io.ReaderAt, size, index int64) (b block, err error
 	start := min(int(index*blockSize-from), n)
 	end := min(start+blockSize, n)
 	e := textfile.Detect(head[:min(len(head), textfile.HeadSize)])
-	b = block{data: window[start:end], wide: e.Wide, big: e.String() == textfile.UTF16(true).String()}
+	if b.data = window[start:end]; e.Wide {
+		b.wide = e
+	}
 	found := func(s Span, refuse bool) {
 		if s = (Span{max(s.Start, start) - start, min(s.End, end) - start}); s.Start < s.End {
 			b.secrets, b.refused = append(b.secrets, s), b.refused || refuse
@@ -58,7 +59,7 @@ func (p *Policy) readBlock(r io.ReaderAt, size, index int64) (b block, err error
 	switch {
 	case e.Wide:
 		p.searchAs(e, window, found)
-	case bytes.IndexByte(window, 0) >= 0: // UTF-16 may have been added to a file, as PowerShell's >> does
+	case hasWideText(window): // UTF-16 may have been added to a file, as PowerShell's >> does
 		for shift := range min(2, len(window)) {
 			p.searchAs(textfile.UTF16(false), window[shift:], func(s Span, refuse bool) { found(Span{s.Start + shift, s.End + shift}, refuse) })
 		}
@@ -69,6 +70,22 @@ func (p *Policy) readBlock(r io.ReaderAt, size, index int64) (b block, err error
 	}
 	b.secrets = joined(b.secrets)
 	return b, nil
+}
+
+// hasWideText looks for a few ASCII characters with a NUL between each.
+func hasWideText(data []byte) bool {
+	for run := 0; ; {
+		i := bytes.IndexByte(data, 0)
+		if i < 0 {
+			return false
+		}
+		if run++; i != 1 || data[0] >= utf8.RuneSelf {
+			run = 0
+		} else if run == 3 {
+			return true
+		}
+		data = data[i+1:]
+	}
 }
 
 func joined(spans []Span) (out []Span) {
@@ -158,23 +175,22 @@ func (p *pattern) search(subject, text []byte, found func(Span, bool)) {
 	}
 }
 
-// mask keeps line ends, and in UTF-16 leaves text that is still UTF-16.
+// mask keeps line ends, and leaves wide text in its encoding.
 func (b *block) mask() {
+	if len(b.secrets) == 0 {
+		return
+	}
+	star, newline, carriage := b.wide.Unit(maskByte), b.wide.Unit('\n'), b.wide.Unit('\r')
 	for _, s := range b.secrets {
-		for i := s.Start; i < s.End; i++ {
-			low, high := i, -1
-			if b.wide && i%2 == 0 && i+1 < s.End {
-				if low, high, i = i, i+1, i+1; b.big {
-					low, high = high, low
-				}
+		for i := s.Start; i < s.End; {
+			rest, unit := b.data[i:s.End], star
+			if i%len(unit) != 0 || len(rest) < len(unit) {
+				unit = []byte{maskByte}
 			}
-			c := b.data[low]
-			if (c == '\n' || c == '\r' || c == 0 && !b.wide) && (high < 0 || b.data[high] == 0) {
-				continue
+			if c := rest[:len(unit)]; !bytes.Equal(c, newline) && !bytes.Equal(c, carriage) && string(c) != "\n" && string(c) != "\x00" {
+				copy(c, unit)
 			}
-			if b.data[low] = maskByte; high >= 0 {
-				b.data[high] = 0
-			}
+			i += len(unit)
 		}
 	}
 }

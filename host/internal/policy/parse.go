@@ -31,6 +31,7 @@ type Policy struct {
 	patterns []pattern
 	refuses  bool // some pattern does
 	verdicts verdicts
+	hostDir  string
 }
 
 // Text returns a policy file as UTF-8.
@@ -40,7 +41,10 @@ func Text(file []byte) string {
 }
 
 // Parse reads a policy. An error gives its line.
-func Parse(text string) (*Policy, error) {
+func Parse(text string) (*Policy, error) { return ParseFor(text, "") }
+
+// ParseFor also takes a glob in a directory of the host for a mistake, since it would protect nothing.
+func ParseFor(text, hostDir string) (*Policy, error) {
 	if len(text) > MaxSize {
 		return nil, fmt.Errorf("it is over %d KiB", MaxSize>>10)
 	}
@@ -55,7 +59,7 @@ func Parse(text string) (*Policy, error) {
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, syntaxError(text, err)
 	}
-	p := &Policy{}
+	p := &Policy{hostDir: hostDir}
 	if len(doc.Content) > 0 {
 		err := fields(doc.Content[0], "a policy", map[string]func(*yaml.Node) error{
 			"rules":  func(n *yaml.Node) error { return each(n, "rules", p.parseRule) },
@@ -192,6 +196,11 @@ func (p *Policy) parseRule(n *yaml.Node) error {
 	err := fields(n, "a rule", map[string]func(*yaml.Node) error{"allow": verb(true), "deny": verb(false), "paths": func(n *yaml.Node) error {
 		return texts(n, "paths", func(n *yaml.Node) error {
 			segments, err := parseGlob(n.Value)
+			if n.Style == 0 && n.Value[0] == '-' {
+				err = errors.New("a dash needs a space after it to start an item of a list; quote a glob that starts with one")
+			} else if rest, ok := strings.CutPrefix(n.Value+"/", p.hostDir+"/"); ok && p.hostDir != "" {
+				err = fmt.Errorf("%.200q is a path on the host; in the workspace that is %.200q", n.Value, "/"+strings.TrimSuffix(rest, "/"))
+			}
 			if globs = append(globs, segments); err == nil && len(p.rules)+len(globs) > maxGlobs {
 				err = fmt.Errorf("a policy may have %d globs", maxGlobs)
 			}

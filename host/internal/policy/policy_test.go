@@ -29,29 +29,31 @@ func must[T any](v T, err error) T {
 func TestAMistakeHasItsLine(t *testing.T) {
 	const first = "rules:\n  - deny: read\n    paths: a\n"
 	for text, want := range map[string]string{
-		"rule:\n":                                         `line 1: a policy has no key "rule"`,
-		"- deny: read\n":                                  "line 1: a policy must be a mapping",
-		first + "  - deny: raed\n    paths: b\n":          `line 4: "raed" is neither`,
-		first + "  - deny: read\n":                        `line 4: a rule needs "paths"`,
-		first + "  - deny: read\n    path: b\n":           `line 5: a rule has no key "path"`,
-		first + "    deny: write\n":                       `line 4: a rule has "deny" twice`,
-		first + "    allow: write\n":                      `line 2: a rule needs one of`,
-		first + "  - deny: read\n    paths: *.pem\n":      "line 5: ",
-		first + "  - deny: read\n    paths: *pem\n# c\n":  "line 5: ",
-		first + "  - deny: read\n\tpaths: b\n\n# c\n":     "line 5: ",
-		first + "  - deny: read\n    paths: [b, '[c']\n":  "line 5: \"[c\" has a [",
-		first + "  - deny: read\n    paths: b, c\n":       "line 5: \"b, c\" has a space",
-		first + "  - deny: read\n    paths: 'a\\b'\n":     "line 5: \"a\\\\b\" has a backslash",
-		first + "  - deny: read\n    paths: '!b'\n":       "line 5: a glob cannot start",
-		first + "  - deny: read\n    paths: “b”\n":        "curly",
-		first + "  - deny: read\n    paths: # b\n":        "line 5: paths must be text",
-		first + "---\nrules: []\n":                        "line 4: a second document",
-		first + "redact:\n  patterns:\n    - 'a('\n":      "line 6: error parsing regexp",
-		first + "redact:\n  patterns:\n    - 'a*'\n":      "line 6: this regexp matches everywhere",
-		first + "redact:\n  patterns:\n  - refuse: yes\n": `line 6: a pattern needs "regexp"`,
-		first + "redact: sure\n":                          "line 4: this must be true or false",
+		"rule:\n":                                                  `line 1: a policy has no key "rule"`,
+		"- deny: read\n":                                           "line 1: a policy must be a mapping",
+		first + "  - deny: raed\n    paths: b\n":                   `line 4: "raed" is neither`,
+		first + "  - deny: read\n":                                 `line 4: a rule needs "paths"`,
+		first + "  - deny: read\n    path: b\n":                    `line 5: a rule has no key "path"`,
+		first + "    deny: write\n":                                `line 4: a rule has "deny" twice`,
+		first + "    allow: write\n":                               `line 2: a rule needs one of`,
+		first + "  - deny: read\n    paths: *.pem\n":               "line 5: ",
+		first + "  - deny: read\n    paths: *pem\n# c\n":           "line 5: ",
+		first + "  - deny: read\n\tpaths: b\n\n# c\n":              "line 5: ",
+		first + "  - deny: read\n    paths: [b, '[c']\n":           "line 5: \"[c\" has a [",
+		first + "  - deny: read\n    paths: b, c\n":                "line 5: \"b, c\" has a space",
+		first + "  - deny: read\n    paths: 'a\\b'\n":              "line 5: \"a\\\\b\" has a backslash",
+		first + "  - deny: read\n    paths: '!b'\n":                "line 5: a glob cannot start",
+		first + "  - deny: read\n    paths: “b”\n":                 "curly",
+		first + "  - deny: read\n    paths: # b\n":                 "line 5: paths must be text",
+		first + "  - deny: read\n    paths:\n      -b\n      -c\n": "line 6: a dash needs",
+		first + "  - deny: read\n    paths: /home/p/b\n":           `in the workspace that is "/b"`,
+		first + "---\nrules: []\n":                                 "line 4: a second document",
+		first + "redact:\n  patterns:\n    - 'a('\n":               "line 6: error parsing regexp",
+		first + "redact:\n  patterns:\n    - 'a*'\n":               "line 6: this regexp matches everywhere",
+		first + "redact:\n  patterns:\n  - refuse: yes\n":          `line 6: a pattern needs "regexp"`,
+		first + "redact: sure\n":                                   "line 4: this must be true or false",
 	} {
-		if _, err := Parse(text); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := ParseFor(text, "/home/p"); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: %v; want %s", text, err, want)
 		}
 	}
@@ -120,10 +122,12 @@ var samples = []string{
 	"-----BEGIN RSA PRIV" + "ATE KEY-----\r\n«" + strings.Repeat("MIIE", 16) + "»\r\n«QUJD==»\r\n-----END RSA PRIVATE KEY-----",
 	`"k": "-----BEGIN PRIV` + `ATE KEY-----«\n` + strings.Repeat("MIIE", 16) + `\n»-----END PRIVATE KEY-----\n"`,
 	"-----BEGIN OPENSSH PRIV" + "ATE KEY-----\n«" + strings.Repeat("b3Bl", 16) + "»",
+	"a=1\rAPI_KEY=«abcdef»\r", "DB_PASSWORD=«my long passphrase»", "db.password=«hunter2pass»", `API_KEY = "«abcdef»"`, "ENV API_KEY=«abcdef»", "# API_KEY=«abcdef»", "  DB_PASSWORD: «hunter2pass»",
 	"badge «ACME-12345678»", "pin=«1234»", "«密码是九九八八»",
 
 	"a task-1234567890-1234567890-list", "https://example.com:8080/a@b", "postgres://app:${PASSWORD}@db", "postgres://%s:%s@%s",
-	"connect(host=h, user=u, password=pw)", "password=password", `if strings.HasPrefix(s, "-----BEGIN PRIVATE KEY-----") {`, "API_TOKEN=$TOKEN", "x.MAX_TOKEN=1000000",
+	"connect(host=h, user=u, password=pw)", "password=password", `if strings.HasPrefix(s, "-----BEGIN PRIVATE KEY-----") {`, "API_TOKEN=$TOKEN ./run", "x.MAX_TOKEN=1000000",
+	"  API_KEY: z.string().min(1),", "API_KEY = load_key_v2()", "MAX_TOKEN = 1000000", "    password=password2", "API_KEY: SecretStr",
 }
 
 const ownPatterns = `redact: {patterns: ['ACME-\d{8}', '^pin=(?P<secret>\d+)$', '密码是\p{Han}+']}`
@@ -153,6 +157,10 @@ func TestSecretsAreMaskedHoweverTheyAreSaved(t *testing.T) {
 			if got := must(codec.NewDecoder().Bytes(p.Mask(must(codec.NewEncoder().Bytes([]byte(plain)))).Masked)); squeeze.Replace(string(got)) != squeeze.Replace(want) {
 				t.Errorf("in UTF-16: %q", got)
 			}
+		}
+		added := "a log\n" + must(unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewEncoder().String("\nmore\n"+plain))
+		if got := p.Mask([]byte(strings.Repeat("x", 9000) + added)); (got.Spans == nil) != (plain == want) {
+			t.Errorf("added in UTF-16: %q", plain)
 		}
 		if got := p.Mask(must(simplifiedchinese.GBK.NewEncoder().Bytes([]byte(plain)))).Masked; squeeze.Replace(string(got)) != squeeze.Replace(want) {
 			t.Errorf("in GBK: %q", got)

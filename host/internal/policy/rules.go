@@ -53,6 +53,8 @@ func parseGlob(glob string) (segments []string, err error) {
 	switch {
 	case glob[0] == '!':
 		return nil, errors.New(`a glob cannot start with "!"; put an allow rule before this one`)
+	case strings.HasPrefix(glob, "~/"):
+		return nil, errors.New("a workspace has no home directory; its paths start at /")
 	case glob != strings.TrimSpace(glob) || strings.Contains(glob, ", "):
 		return nil, fmt.Errorf("%.100q has a space at an end or after a comma; a list of globs goes in [brackets], and ? matches a space", glob)
 	case strings.ContainsFunc(glob, func(r rune) bool { return strings.ContainsRune("“”‘’", r) }) && !strings.ContainsAny(glob[:1], "/*"):

@@ -3,6 +3,7 @@ package policy
 import (
 	"bytes"
 	"regexp"
+	"strings"
 	"sync"
 )
 
@@ -30,7 +31,7 @@ func atWord(before []byte) bool {
 
 func lastLine(before []byte) []byte {
 	before = before[max(0, len(before)-512):]
-	return before[bytes.LastIndexByte(before, '\n')+1:]
+	return before[bytes.LastIndexAny(before, "\r\n")+1:]
 }
 
 // inConnectionString tells "host=db password=x" and "Server=db;Password=x" from a call's keyword argument.
@@ -51,16 +52,29 @@ func inConnectionString(before []byte) bool {
 	return len(line) == len(trimmed) && line[len(line)-1] == ';' && bytes.IndexByte(line, '=') >= 0
 }
 
-// inEnvFile is for the end of a variable's name, at the start of a line.
-func inEnvFile(before []byte) bool {
-	line := bytes.TrimLeft(lastLine(before), "\ufeff \t-")
-	line = bytes.TrimPrefix(line, []byte("export "))
-	return !bytes.ContainsFunc(line, func(r rune) bool { return r != '_' && (r < 'A' || r > 'Z') && (r < '0' || r > '9') })
+// inEnvFile is for the end of a variable's name, where a line sets it.
+func inEnvFile(before []byte) bool { return setting().Match(lastLine(before)) }
+
+var setting = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^[\x{feff}\s#/-]*(?:(?i:export|env|arg|set|const) +"?|\$env:)?[A-Z0-9_]*$`)
+})
+
+// inProperties is for a name in any case, which in a program's call would be indented.
+func inProperties(before []byte) bool {
+	return !bytes.ContainsFunc(bytes.TrimPrefix(lastLine(before), []byte("\ufeff")), func(r rune) bool { return r > 'z' || !isWord(byte(r)) && r != '.' })
+}
+
+// unlessCode is for a value without quotes that might be a name, a type or a count.
+func unlessCode(text []byte, s Span) []Span {
+	if v := text[s.Start:s.End]; !bytes.ContainsAny(v, "0123456789") || len(bytes.Trim(v, "0123456789")) == 0 || bytes.ContainsAny(v, "([,;") {
+		return nil
+	}
+	return unlessPlaceholder(text, s)
 }
 
 // unlessPlaceholder passes over "$PASSWORD", "{password}", "<password>", "%s", a call, and a mask.
 func unlessPlaceholder(text []byte, s Span) []Span {
-	if v := text[s.Start:s.End]; placeholder().Match(v) {
+	if first, _, _ := bytes.Cut(text[s.Start:s.End], []byte(" ")); placeholder().Match(first) || placeholder().Match(text[s.Start:s.End]) {
 		return nil
 	}
 	return []Span{s}
@@ -82,8 +96,11 @@ var (
 func privateKey(text []byte, header Span) []Span {
 	rest := text[header.End:min(len(text), header.End+maxSecret-200)]
 	end := bytes.Index(rest, []byte("-----"))
-	if end < 0 || !bytes.HasPrefix(rest[end:], []byte("-----END")) {
-		end = len(keyRun().Find(rest))
+	if end < 0 {
+		end = len(rest)
+	}
+	if !bytes.HasPrefix(rest[end:], []byte("-----END")) {
+		end = len(keyRun().Find(rest[:end]))
 	}
 	if !keyBody().Match(rest[:end]) {
 		return nil
@@ -114,14 +131,18 @@ var commonPatterns = sync.OnceValue(func() (all []pattern) {
 	}
 	value(`://[^\s/:"'<>]*:([^\s/"'<>]+)@`, false, nil)
 	for _, key := range []string{"password", "pwd"} {
-		value(key+`=(?:'([^'\n]+)'|([^\s;&"'<>]+))`, true, inConnectionString)
+		value(key+`=(?:'([^'\r\n]+)'|([^\s;&"'<>]+))`, true, inConnectionString)
 	}
 	value(`secret_?access_?key["']? *[=:] *["']?([a-z0-9/+]{40})`, true, nil)
 	value(`accountkey=([a-z0-9/+=]{40,})`, true, nil)
 	value(`_authtoken *= *["']?([^\s"']{8,})`, true, nil)
 	value(`authorization["']?: *["']?(?:bearer|basic|token) +([\w.~+/=-]{20,})`, true, nil)
+	const quoted, bare = `"([^"\r\n]{6,})"|'([^'\r\n]{6,})'`, `([^\s"']{6,})`
 	for _, key := range []string{"SECRET", "SECRET_KEY", "TOKEN", "PASSWORD", "API_KEY"} {
-		value(key+`=(?:"([^"\n]{6,})"|'([^'\n]{6,})'|([^\s"']{6,}))`, false, inEnvFile)
+		value(key+`(?:=([^\s"'][^\r\n"]{5,})|(?: *=|:) *(?:`+quoted+`))`, false, inEnvFile)
+		all = append(all,
+			pattern{re: regexp.MustCompile(key + `(?: +=|= |:) *` + bare), starts: inEnvFile, secret: unlessCode},
+			pattern{re: regexp.MustCompile(strings.ToLower(key) + `=` + bare), lower: true, starts: inProperties, secret: unlessCode})
 	}
 	return append(all, pattern{re: regexp.MustCompile(`-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----`), secret: privateKey})
 })

@@ -1,6 +1,8 @@
 package policy
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"sync"
 
@@ -21,9 +23,12 @@ var (
 )
 
 // A budget is what is left of those limits.
-type budget struct{ bytes, entries int64 }
+type budget struct {
+	ctx            context.Context
+	bytes, entries int64
+}
 
-func newBudget() *budget { return &budget{maxScanned, maxSurveyed} }
+func (g *guard) newBudget() *budget { return &budget{g.Context, maxScanned, maxSurveyed} }
 
 type verdict struct{ masked, refused bool }
 
@@ -55,7 +60,7 @@ func (p *Policy) judge(h vfs.Handle, left *budget) (v verdict, err error) {
 	}
 	for i := int64(0); i*blockSize < info.Size && !v.refused && (!v.masked || p.refuses); i++ {
 		b, err := p.readBlock(h, info.Size, i)
-		if err != nil {
+		if err = cmp.Or(err, context.Cause(left.ctx)); err != nil {
 			return v, err
 		}
 		v = verdict{v.masked || len(b.secrets) > 0, b.refused}
@@ -67,4 +72,15 @@ func (p *Policy) judge(h vfs.Handle, left *budget) (v verdict, err error) {
 	}
 	vs.known[version] = v
 	return v, nil
+}
+
+// HasSecret reports whether anything in a file is masked.
+func (p *Policy) HasSecret(ctx context.Context, t vfs.Tree) (bool, error) {
+	f, err := t.Files().OpenFile("/", vfs.OpenFrozen, 0)
+	if err != nil {
+		return false, err
+	}
+	defer f.Close()
+	v, err := p.judge(f.Handle(), &budget{ctx: ctx, bytes: maxScanned})
+	return v.masked, err
 }

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/encoding/unicode/utf32"
 	"golang.org/x/text/transform"
 )
 
@@ -19,7 +20,7 @@ const HeadSize = 8000
 // Encoding is that of a file. The zero Encoding is UTF-8, and keeps bytes that are not valid as they are.
 type Encoding struct {
 	BOM   int  // bytes of byte-order mark
-	Wide  bool // it is UTF-16, so a newline is not one byte
+	Wide  bool // it is UTF-16 or UTF-32, so a newline is not one byte
 	name  string
 	codec encoding.Encoding
 }
@@ -52,6 +53,10 @@ func Detect(data []byte) (e Encoding) {
 	switch {
 	case bytes.HasPrefix(data, []byte("\ufeff")):
 		return Encoding{BOM: 3}
+	case bytes.HasPrefix(data, []byte("\xff\xfe\x00\x00")):
+		return Encoding{4, true, "UTF-32LE", utf32.UTF32(utf32.LittleEndian, utf32.IgnoreBOM)}
+	case bytes.HasPrefix(data, []byte("\x00\x00\xfe\xff")):
+		return Encoding{4, true, "UTF-32BE", utf32.UTF32(utf32.BigEndian, utf32.IgnoreBOM)}
 	case bytes.HasPrefix(data, []byte("\xff\xfe")) || bytes.HasPrefix(data, []byte("\xfe\xff")):
 		e = UTF16(data[0] == 0xfe)
 		e.BOM = 2
@@ -131,6 +136,12 @@ func (e Encoding) Offsets(data []byte) func(int) int {
 		}
 		return used
 	}
+}
+
+// Unit returns the bytes of an ASCII character.
+func (e Encoding) Unit(c byte) []byte {
+	unit, _ := e.encode(string(rune(c)))
+	return []byte(unit)
 }
 
 func (e Encoding) encode(text string) (string, error) {

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/text/encoding/korean"
 	"golang.org/x/text/encoding/simplifiedchinese"
 	"golang.org/x/text/encoding/traditionalchinese"
+	"golang.org/x/text/transform"
 )
 
 const sampleSize = 64 << 10
@@ -125,19 +126,42 @@ func countHigh(sample []byte) (high, paired, cyrillic int) {
 
 // share returns the part of the sample's characters that are common, or 0 if it is not in this encoding.
 func (s *script) share(sample []byte) float64 {
-	all, common := 0, 0
+	all, common, joined := 0, 0, 0
 	for i := 0; i+1 < len(sample); i++ {
 		if c := sample[i]; c >= utf8.RuneSelf {
 			if all++; s.isLead(c) {
 				if i++; s.common(c, sample[i]) {
 					common++
 				}
+				if i+1 < len(sample) && sample[i+1] >= utf8.RuneSelf {
+					joined++
+				}
 			}
 		}
 	}
 	text, _ := s.DecodeSome(sample, 3*len(sample), false)
-	if all < s.least || bytes.ContainsRune([]byte(text), utf8.RuneError) {
+	if all < s.least || s.least > 1 && 4*joined < all || bytes.ContainsRune([]byte(text), utf8.RuneError) {
 		return 0
 	}
 	return float64(common) / float64(all)
+}
+
+// Lenient passes UTF-8 on, and decodes any other byte as Windows-1252.
+type Lenient struct{ transform.NopResetter }
+
+// Transform implements [transform.Transformer].
+func (Lenient) Transform(dst, src []byte, atEOF bool) (nDst, nSrc int, err error) {
+	for nSrc < len(src) {
+		r, n := utf8.DecodeRune(src[nSrc:])
+		if !atEOF && !utf8.FullRune(src[nSrc:]) {
+			return nDst, nSrc, transform.ErrShortSrc
+		} else if r == utf8.RuneError && n == 1 {
+			r = charmap.Windows1252.DecodeByte(src[nSrc])
+		}
+		if nDst+utf8.RuneLen(r) > len(dst) {
+			return nDst, nSrc, transform.ErrShortDst
+		}
+		nDst, nSrc = nDst+utf8.EncodeRune(dst[nDst:], r), nSrc+n
+	}
+	return nDst, nSrc, nil
 }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 const (
@@ -30,6 +32,11 @@ func linesOf(text, s string) string {
 
 // nearest returns the rest of a message that shows the lines most like s, or "" if none is.
 func nearest(text, s string) string {
+	for _, form := range []norm.Form{norm.NFD, norm.NFC} {
+		if other := form.String(s); strings.Contains(text, other) {
+			return fmt.Sprintf("; it has the same with its accents spelt another way: %+.*q", maxShownLine, other)
+		}
+	}
 	wanted := strings.SplitN(strings.TrimSuffix(s, "\n"), "\n", maxShownLines+1)
 	wanted = wanted[:min(len(wanted), maxShownLines)]
 	anchor := 0
