@@ -10,6 +10,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -81,7 +82,8 @@ func (w *Workspace) spool(ctx context.Context, files *vfs.Files, path string, r 
 		return t, &fs.PathError{Op: "write", Path: path, Err: errors.Unwrap(err)}
 	}
 	room, quota := int64(math.MaxInt64-1), w.Quota().Bytes
-	if quota > 0 && quota < math.MaxInt64/2 {
+	routed := slices.ContainsFunc(w.Routes(), func(r vfs.Route) bool { return strings.HasPrefix(clean(path), r.Path+"/") })
+	if quota > 0 && quota < math.MaxInt64/2 && !routed {
 		used, err := w.QuotaUsed()
 		if err != nil {
 			return t, err

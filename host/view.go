@@ -148,7 +148,8 @@ func (v *View) change(action string, fn func(editor) error) (route string, err e
 	turn.Lock()
 	defer turn.Unlock()
 	v.call.pending()
-	return "the live route at " + live.Route.Path, v.w.Record(action, func(files *vfs.Files) error {
+	// Under another name, since to undo this side of a move could remove the only copy.
+	return "the live route at " + live.Route.Path, v.w.As(v.w.actor+" (through a route)").Record(action, func(files *vfs.Files) error {
 		defer v.call.pending()
 		return fn(v.editor(v.guard, files))
 	})

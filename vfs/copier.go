@@ -16,6 +16,8 @@ type copier struct {
 	from, to FS
 	copied   map[uint64]string // where each hard-linked file went first
 	room     *Quota            // what is left of a limit, if there is one
+	own      string            // a name that only the copy has
+	depth    int
 }
 
 func newCopier(from, to FS) *copier { return &copier{from: from, to: to, copied: map[uint64]string{}} }
@@ -36,6 +38,9 @@ func (c *copier) copy(src, dst place) error {
 	info, err := c.from.Lookup(src.dir, src.name)
 	if err != nil {
 		return err
+	}
+	if src.name == c.own { // a bind mount can hide that from the paths
+		return errIntoItself
 	}
 	if r := c.room; r != nil {
 		if r.Bytes, r.Files = r.Bytes-info.Size, r.Files-1; min(r.Bytes, r.Files) < 0 {
@@ -71,15 +76,41 @@ func (c *copier) copy(src, dst place) error {
 	case isSymlink(info.Mode):
 		attr.Perm, err = nil, c.copySymlink(src, dst)
 	default:
-		err = c.withBoth(src, dst, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, func(from, to Handle) error {
-			_, err := io.Copy(io.NewOffsetWriter(to, 0), io.NewSectionReader(from, 0, info.Size))
-			return err
+		err = c.withBoth(src, dst, os.O_WRONLY|os.O_CREATE, func(from, to Handle) error {
+			return overwrite(to, io.NewSectionReader(from, 0, info.Size))
 		})
+		if err != nil && !exists {
+			_ = c.to.Unlink(dst.dir, dst.name)
+		}
 	}
 	if err != nil || exists && info.IsDir() {
 		return err
 	}
 	return c.to.SetAttr(dst.dir, dst.name, attr)
+}
+
+// overwrite grows the file first, so that a want of room refuses it with the old bytes intact.
+func overwrite(to Handle, from *io.SectionReader) error {
+	info, err := to.Stat()
+	if err != nil {
+		return err
+	}
+	write := func(start, end int64) error {
+		n, err := io.Copy(io.NewOffsetWriter(to, start), io.NewSectionReader(from, start, end-start))
+		if err == nil && n < end-start {
+			err = io.ErrUnexpectedEOF
+		}
+		return err
+	}
+	shared := min(info.Size, from.Size())
+	if err := write(shared, from.Size()); err != nil {
+		_ = to.Truncate(info.Size)
+		return err
+	}
+	if err := write(0, shared); err != nil {
+		return err
+	}
+	return to.Truncate(from.Size())
 }
 
 func (c *copier) copySymlink(src, dst place) error {
@@ -91,6 +122,11 @@ func (c *copier) copySymlink(src, dst place) error {
 }
 
 func (c *copier) copyDir(src, dst place, exists bool) error {
+	if c.depth == MaxDepth {
+		return tree.ErrTooDeep
+	}
+	c.depth++
+	defer func() { c.depth-- }()
 	if !exists {
 		if err := c.to.Mkdir(dst.dir, dst.name, defaultDirPerm); err != nil {
 			return err

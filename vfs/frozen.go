@@ -1,6 +1,7 @@
 package vfs
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -119,11 +120,7 @@ func replace(h Handle, p []byte) error {
 	if r, ok := h.(interface{ replace([]byte) error }); ok {
 		return r.replace(p)
 	}
-	if err := h.Truncate(0); err != nil {
-		return err
-	}
-	_, err := h.WriteAt(p, 0)
-	return err
+	return overwrite(h, io.NewSectionReader(bytes.NewReader(p), 0, int64(len(p))))
 }
 
 var errFrozenWrite = fmt.Errorf("%w: OpenFrozen is only for reading", syscall.EINVAL)

@@ -195,20 +195,3 @@ func (h *hostHandle) Truncate(size int64) error {
 	h.written.Store(true)
 	return bare(h.file.Truncate(size))
 }
-
-// replace grows the file first, so that a full disk refuses it with the old bytes intact.
-func (h *hostHandle) replace(p []byte) error {
-	info, err := h.stat()
-	if err != nil {
-		return bare(err)
-	}
-	old := min(info.Size(), int64(len(p)))
-	if _, err := h.WriteAt(p[old:], old); err != nil {
-		_ = h.Truncate(info.Size())
-		return err
-	}
-	if _, err := h.WriteAt(p[:old], 0); err != nil {
-		return err
-	}
-	return h.Truncate(int64(len(p)))
-}

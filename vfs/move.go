@@ -1,10 +1,11 @@
 package vfs
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
 	"path"
+	"path/filepath"
 	"syscall"
 
 	"github.com/cairn/cairn/vfs/internal/tree"
@@ -17,7 +18,7 @@ const (
 )
 
 // Move is Rename, but where that fails with EXDEV in a workspace, as between routes, it copies and then removes.
-// The copy is durable before anything is removed. File by file, it takes up to 4 GiB and 100,000 files.
+// The copy is in place and committed before anything is removed. File by file, it takes up to 4 GiB and 100,000 files.
 func (f *Files) Move(from, to string) error {
 	if mover, ok := f.fs.(MoveFS); ok {
 		return f.rename("move", from, f, to, mover.Move)
@@ -29,53 +30,65 @@ func (r *router) Move(fromDir Handle, from string, toDir Handle, to string) erro
 	if err := r.Rename(fromDir, from, toDir, to); !errors.Is(err, syscall.EXDEV) {
 		return err
 	}
-	if err := r.mayReplace(fromDir, from, toDir, to); err != nil {
+	src := place{dir: fromDir, name: from}
+	if within(r.realPath(toDir, to), r.realPath(fromDir, from)) {
+		return errIntoItself
+	}
+	// Renaming it to itself changes nothing, and has its source say whether it may go.
+	if err := cmp.Or(r.mayReplace(fromDir, from, toDir, to), r.Rename(fromDir, from, fromDir, from)); err != nil {
 		return err
 	}
-	// The copy has a name of its own until the end, so a failure takes nothing else with it.
-	temp := fmt.Sprintf(".cairn-move-%x", tree.NewInode())
+	before, err := r.versionOf(src)
+	if err != nil {
+		return err
+	}
+	// The copy has a name of its own until it is whole, so a failure takes nothing else with it.
 	c := newCopier(r, r)
-	c.room = &Quota{maxMovedBytes, maxMovedFiles}
-	err := c.copyFast(place{dir: fromDir, name: from}, place{dir: toDir, name: temp})
-	if err == nil {
-		err = r.Root().Sync()
+	c.room, c.own = &Quota{maxMovedBytes, maxMovedFiles}, fmt.Sprintf(".cairn-move-%x", tree.NewInode())
+	if err = c.copyFast(src, place{dir: toDir, name: c.own}); err == nil {
+		if now, _ := r.versionOf(src); now != before {
+			err = fmt.Errorf("%w: it changed while it was being copied", syscall.EAGAIN)
+		}
 	}
 	if err == nil {
-		err = r.removeMoved(fromDir, from, toDir, temp, to)
-	}
-	if _, kept := errors.AsType[keptError](err); err != nil && !kept {
-		_ = r.RemoveAll(toDir, temp)
-	}
-	return err
-}
-
-// keptError is a move that failed when its copy may be all that there is.
-type keptError struct {
-	error
-	at string
-}
-
-func (e keptError) Error() string {
-	return fmt.Sprintf("%v; all that was to move is in %s", e.error, e.at)
-}
-func (e keptError) Unwrap() error { return e.error }
-
-func (r *router) removeMoved(fromDir Handle, from string, toDir Handle, temp, to string) error {
-	whole := false // the source removes all or nothing
-	err := r.at(fromDir, from, toChange, errFixed, func(s spot) error {
-		_, whole = s.fs.(TreeFS)
-		return removeAll(s.fs, s.dir, s.name)
-	})
-	if err != nil && whole && errors.Is(err, fs.ErrPermission) {
-		return err
-	}
-	if err == nil {
-		err = r.Rename(toDir, temp, toDir, to)
+		err = r.Rename(toDir, c.own, toDir, to)
 	}
 	if err != nil {
-		return keptError{err, path.Join(toDir.Path(), temp)}
+		_ = r.RemoveAll(toDir, c.own)
+		return err
+	}
+	if err = r.Root().Sync(); err == nil {
+		err = r.RemoveAll(fromDir, from)
+	}
+	if err != nil {
+		return fmt.Errorf("it was copied, but not all of the original was removed: %w", err)
 	}
 	return nil
+}
+
+// realPath is the same for a name by whichever route it is reached.
+func (r *router) realPath(dir Handle, name string) string {
+	at := path.Join(dir.Path(), name)
+	route := r.w.setup.Load().routeOf(at)
+	if route == nil {
+		return "own:" + at
+	}
+	if scheme, _ := route.scheme(); scheme == "mem" {
+		return "mem:" + at
+	}
+	return path.Join(filepath.ToSlash(string(route.Source)), at[len(route.Path):])
+}
+
+// versionOf is empty for a symlink.
+func (r *router) versionOf(p place) (string, error) {
+	h, err := r.Open(p.dir, p.name, OpenFrozen, 0)
+	if errors.Is(err, syscall.ELOOP) {
+		return "", nil
+	} else if err != nil {
+		return "", err
+	}
+	defer h.Close()
+	return Version(h)
 }
 
 // mayReplace has a rename's answers for what is in the way.

@@ -161,6 +161,19 @@ func TestAMoveCrossesRoutesAndAForkKeepsThem(t *testing.T) {
 	f.want("/a/team/f", "shared", "/host/deep/mem/f", "mem")
 }
 
+func TestNothingIsLostOnTheWayToARoute(t *testing.T) {
+	f, _, dir := routed(t)
+	f.put("/a/team/d/sub/f", "kept", "/host/d/sub/f", "kept", "/big", string(noise(2<<20)))
+	check(f.Attach(vfs.Route{Path: "/again", Source: "ws:team", Write: true}))
+	check(f.Attach(vfs.Route{Path: "/inner", Source: "dir:" + filepath.Join(dir, "d/sub"), Write: true}))
+	for from, to := range map[string]string{"/a/team/d": "/again/d/sub/new", "/a/team/d/sub/f": "/again/d/sub/f", "/host/d": "/inner/new", "/inner/f": "/host/d/sub/f"} {
+		wantErr(t, f.Move(from, to), syscall.EINVAL)
+	}
+	wantErr(t, f.Copy("/big", "/host/deep/mem/f"), syscall.ENOSPC)
+	wantErr(t, f.Copy("/big", "/host/deep/mem/new"), syscall.ENOSPC)
+	f.want("/again/d/sub/f", "kept", "/inner/f", "kept", "/host/deep/mem/f", "mem", "/host/deep/mem/new", "-")
+}
+
 // The model test holds a workspace to a real directory, so this holds a real directory to a workspace.
 func TestAHostRouteActsAsAWorkspaceDoes(t *testing.T) {
 	f := newFixture(t)

@@ -90,9 +90,37 @@ func (w *Workspace) Settings() string { return w.setup.Load().settings }
 // SetSettings durably keeps a text with the workspace, outside its files and its history. Forks inherit it.
 // Package host keeps a workspace's policy there.
 func (w *Workspace) SetSettings(settings string) error {
+	// First, so that no crash leaves a snapshot to outlast the workspace under older ones.
+	if err := w.tellRoutes(settings); err != nil {
+		return w.wrap("change the settings of", err)
+	}
 	return w.changeSetup("change the settings of", func(s *setupRecord) error {
 		s.Settings = rawString(settings)
 		return nil
+	})
+}
+
+// tellRoutes gives new settings to every route to one of w's snapshots.
+func (w *Workspace) tellRoutes(settings string) error {
+	toSnapshot := func(r routeRecord) bool {
+		return r.Created == w.created && strings.HasPrefix(string(r.Source), "ws:"+w.name+"@")
+	}
+	return w.all.eachRecord(func(name string, rec workspaceRecord) error {
+		if s, err := loadSetup(w.store, rec.Setup); !slices.ContainsFunc(s.Routes, toSnapshot) {
+			return err
+		}
+		other, err := w.all.Open(name)
+		if err != nil {
+			return err
+		}
+		return other.changeSetup("change a route of", func(s *setupRecord) error {
+			for i := range s.Routes {
+				if toSnapshot(s.Routes[i]) {
+					s.Routes[i].Settings = rawString(settings)
+				}
+			}
+			return nil
+		})
 	})
 }
 

@@ -158,7 +158,10 @@ func TestParallelEditsAllLand(t *testing.T) {
 	d.fails("undo", nil, "no undo reaches")
 	d.ok("write_file", args{"file_path": "/tmp/f", "content": ""}, "scratch space")
 	d.fails("undo", nil, "no undo reaches")
+	d.ok("move", args{"source": "/mem/f", "destination": "/only"})
+	d.fails("undo", nil, "no undo reaches")
 	d.ok("undo", nil, "edit /f")
+	d.ok("move", args{"source": "/only", "destination": "/mem/f"})
 	if text := must(d.agent.Instructions(t.Context())); !strings.Contains(text, "/host, /team") {
 		t.Error(text)
 	}

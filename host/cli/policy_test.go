@@ -218,7 +218,15 @@ func TestARouteShowsAWorkspaceUnderItsOwnPolicy(t *testing.T) {
 	if err := other.Move("/live/app", "/taken"); !errors.Is(err, host.ErrDenied) || len(must(other.ReadDir("/"))) != 2 {
 		t.Errorf("a move: %v, and left %v", err, must(other.ReadDir("/")))
 	}
+	check(other.WriteFile("/mine", nil, 0o644))
+	if err := other.Move("/mine", "/live/ok/x.hidden"); !errors.Is(err, host.ErrDenied) || len(must(other.ReadDir("/"))) != 3 {
+		t.Errorf("a move: %v, and left %v", err, must(other.ReadDir("/")))
+	}
+	check(w.SetPolicy("rules: [{deny: read, paths: /ok}]\nredact: true"))
 	check(h.Drop("template", true))
+	if _, err := other.ReadFile("/old/ok/f"); !errors.Is(err, host.ErrDenied) {
+		t.Errorf("a snapshot has gone back to an older policy: %v", err)
+	}
 	if data := must(other.ReadFile("/old/conf/db")); leak.Match(data) {
 		t.Errorf("a snapshot that outlasts its workspace has %q", data)
 	}

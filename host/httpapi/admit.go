@@ -41,6 +41,7 @@ type request struct {
 	workspace string
 	end       func(error) // of its audit entry; nil until it is admitted
 	err       error
+	cutShort  bool // it failed in the middle of its answer
 }
 
 type requestKey struct{}
@@ -79,7 +80,13 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, hr *http.Request) {
 	} {
 		w.Header().Set(name, value)
 	}
+	defer func() {
+		if r.cutShort { // this is how net/http is told not to end it as if it were whole
+			panic(http.ErrAbortHandler)
+		}
+	}()
 	defer r.finish(s.metrics.begin())
+	r.body.allow(patience) // the server reads one that the handler does not
 
 	if err := s.checkBrowser(r); err != nil {
 		r.fail(err)
@@ -104,7 +111,6 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, hr *http.Request) {
 		cancel(err)
 		r.body.allow(0) // a client that is silent would keep it
 	})()
-	r.body.allow(patience) // the server reads one that the handler does not
 	s.mux.ServeHTTP(r.w, r.Request)
 }
 

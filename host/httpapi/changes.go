@@ -11,7 +11,10 @@ import (
 	"github.com/cairn/cairn/host"
 )
 
-const heartbeat = 15 * time.Second
+const (
+	eventStream = "text/event-stream"
+	heartbeat   = 15 * time.Second
+)
 
 type changesInput struct {
 	Named
@@ -21,7 +24,7 @@ type changesInput struct {
 }
 
 func (s *Server) addChanges() {
-	addRaw(s, operation{id: "watch", route: "GET " + inWorkspace + "/changes", right: host.RightRead, gives: "text/event-stream",
+	addRaw(s, operation{id: "watch", route: "GET " + inWorkspace + "/changes", right: host.RightRead, gives: eventStream,
 		summary: `Server-sent events: "ready", then a "change" for each path as it is committed, and "end" with the reason if the server ends it`}, watch)
 }
 
@@ -54,7 +57,7 @@ func watch(r *request, in *changesInput) error {
 	}
 	began := false
 	ready := func() {
-		r.w.Header().Set("Content-Type", "text/event-stream")
+		r.w.Header().Set("Content-Type", eventStream)
 		send("ready", struct{}{})
 		began = true
 		beating.Go(func() {

@@ -17,6 +17,7 @@ import (
 	"github.com/cairn/cairn/host"
 	"github.com/cairn/cairn/store"
 	"github.com/cairn/cairn/vfs"
+	"github.com/cairn/cairn/wasi"
 )
 
 // statusError has its own status, and for the audit log, a kind that goes with that.
@@ -47,7 +48,7 @@ var statuses = []struct {
 	status int
 	of     []error
 }{
-	{http.StatusTooManyRequests, []error{host.ErrThrottled}},
+	{http.StatusTooManyRequests, []error{host.ErrThrottled, wasi.ErrQueueTimeout}},
 	{http.StatusUnauthorized, []error{host.ErrBadToken}},
 	{http.StatusInternalServerError, []error{store.ErrDamaged, store.ErrMoved, syscall.EIO}},
 	{http.StatusServiceUnavailable, []error{store.ErrClosed, context.Canceled}},
@@ -106,7 +107,7 @@ func (r *request) failure(err error) *huma.ErrorModel {
 // fail answers with an error, unless the answer has begun.
 func (r *request) fail(err error) {
 	if r.w.status != 0 {
-		r.err = err
+		r.err, r.cutShort = err, r.w.Header().Get("Content-Type") != eventStream // which has said why
 		return
 	}
 	model := r.failure(err)

@@ -1,6 +1,7 @@
 package httpapi
 
 import (
+	"context"
 	"io"
 	"io/fs"
 	"mime"
@@ -85,19 +86,21 @@ func download(r *request, in *downloadInput) error {
 			return problem(http.StatusPreconditionFailed, "the version of %s is %s", at, version)
 		}
 		r.Header.Del("If-Match")
-		content := &ranged{ResponseWriter: r.w}
+		content := &ranged{ResponseWriter: r.w, ctx: r.Context()}
 		http.ServeContent(content, r.Request, "", time.Time{}, io.NewSectionReader(f, 0, info.Size)) // a time cannot tell two writes in a second apart
 		if content.failed != 0 {
 			return problem(content.failed, "%s has %d bytes, and not that range", at, info.Size)
 		}
-		return nil
+		return content.err
 	})
 }
 
-// ranged holds back the plain text of an error.
+// ranged holds back the plain text of an error, and ends with its request.
 type ranged struct {
 	http.ResponseWriter
+	ctx    context.Context
 	failed int
+	err    error
 }
 
 func (r *ranged) WriteHeader(status int) {
@@ -111,6 +114,9 @@ func (r *ranged) WriteHeader(status int) {
 func (r *ranged) Write(p []byte) (int, error) {
 	if r.failed != 0 {
 		return len(p), nil
+	}
+	if r.err = context.Cause(r.ctx); r.err != nil {
+		return 0, r.err
 	}
 	return r.ResponseWriter.Write(p)
 }

@@ -19,6 +19,7 @@ import (
 const (
 	maxJobOutput = 8 << 20
 	maxJobModule = 64 << 20
+	maxJobWait   = 2 * time.Second
 )
 
 type job struct {
@@ -88,7 +89,7 @@ func runJob(r *request, in *struct {
 	j := wasi.Job{
 		Tool: want.Tool, Args: want.Args, Env: want.Env, Dir: want.Dir,
 		ReadOnly: want.ReadOnly || r.server.opts.ReadOnly || !r.token.Can(host.RightWrite),
-		Limits:   wasi.Limits{Timeout: time.Duration(want.Timeout * float64(time.Second)), Memory: want.Memory, Output: maxJobOutput},
+		Limits:   wasi.Limits{Timeout: time.Duration(want.Timeout * float64(time.Second)), QueueTimeout: maxJobWait, Memory: want.Memory, Output: maxJobOutput},
 		Stdin:    bytes.NewReader(append([]byte(want.Stdin), want.StdinBase64...)), Stdout: &stdout, Stderr: &stderr,
 	}
 	if want.Module != "" {

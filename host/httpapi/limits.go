@@ -91,7 +91,7 @@ func (ms *meters) of(t *host.Token) *meter {
 	m := &meter{
 		rate: rate.NewLimiter(rate.Limit(perSecond), 2*int(perSecond)), logging: rate.NewLimiter(10, 100), upload: cmp.Or(t.MaxUpload, defaultUpload),
 		requests: places{what: "requests", limit: atOnce},
-		jobs:     places{what: "jobs", limit: max(1, atOnce/8)},
+		jobs:     places{what: "jobs", limit: max(1, atOnce/16)},
 		streams:  places{what: "change streams", limit: 8 * atOnce},
 	}
 	ms.byToken[t.ID] = m

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -149,6 +150,8 @@ func TestAWorkspaceTokenStaysInItsWorkspaces(t *testing.T) {
 	header, _ := s.want(200, "cairn", "POST ~/mcp", `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"t","version":"1"}}}`)
 	const call = `{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"read_file","arguments":{"path":"f"}}}`
 	s.want(200, `\tmine`, "POST ~/mcp", call, "Mcp-Session-Id", header.Get("Mcp-Session-Id"))
+	s.want(400, "batch", "POST ~/mcp", " ["+call+"]", "Mcp-Session-Id", header.Get("Mcp-Session-Id"))
+	s.want(413, "", "POST ~/mcp", call+strings.Repeat(" ", 65<<10))
 	reader.want(403, "", "POST ~/mcp", call, "Mcp-Session-Id", header.Get("Mcp-Session-Id"))
 }
 
@@ -322,8 +325,14 @@ func TestChangesAreStreamedUntilTheTokenOrTheServerEnds(t *testing.T) {
 	guestHears(`"path":"/c.md","status":"A"`)
 	hears("/b.txt")
 	hears("/c.md")
+	check(errors.Join(w.SetQuota(vfs.Quota{}), w.WriteFile("/tmp/f", nil, 0o644), w.Truncate("/tmp/f", 1<<40)))
+	download := must(guest.send("GET ~/files/tmp/f", nil))
+	defer download.Body.Close()
 	check(s.host.RevokeToken(guest.token))
 	guestHears("revoked")
+	if _, err := io.Copy(io.Discard, download.Body); err == nil {
+		t.Error("a download outlasted its token")
+	}
 
 	end, stopped := s.stall("late"), make(chan error)
 	go func() { stopped <- s.stop() }()

@@ -1,7 +1,12 @@
 package mcp
 
 import (
+	"bufio"
+	"bytes"
 	"context"
+	"encoding/json"
+	"errors"
+	"io"
 	"net/http"
 	"slices"
 	"sync"
@@ -19,6 +24,7 @@ const (
 
 	sessionTimeout = time.Hour
 	maxSessions    = 256 // for each owner
+	maxOpening     = 64 << 10
 )
 
 // Handler is streamable HTTP for any number of clients and workspaces. It checks no token, Host or Origin: package
@@ -92,12 +98,25 @@ func (h *Handler) Serve(w http.ResponseWriter, r *http.Request, c Caller) {
 		w.WriteHeader(http.StatusMethodNotAllowed)
 		return
 	}
+	// A session keeps what opened it, and a batch would be any number of calls for the price of one request.
+	if r.Header.Get("Mcp-Session-Id") == "" && r.Header.Get("Mcp-Protocol-Version") < sessionless {
+		r.Body = http.MaxBytesReader(w, r.Body, maxOpening)
+	}
+	body := bufio.NewReader(r.Body)
+	if start, _ := body.Peek(body.Size()); r.Method == http.MethodPost && !bytes.HasPrefix(bytes.TrimSpace(start), []byte("{")) {
+		http.Error(w, "the body must be one JSON-RPC message, and not a batch", http.StatusBadRequest)
+		return
+	}
+	r.Body = io.NopCloser(body)
 	h.next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), callerKey{}, c)))
 }
 
 func (h *Handler) countSessions(next sdk.MethodHandler) sdk.MethodHandler {
 	return func(ctx context.Context, method string, r sdk.Request) (sdk.Result, error) {
 		if session, ok := r.GetSession().(*sdk.ServerSession); ok && method == "initialize" {
+			if params, _ := json.Marshal(r.GetParams()); len(params) > maxOpening {
+				return nil, errors.New("its parameters are too large")
+			}
 			h.add(exchangeOf(r).Owner, session)
 		}
 		return next(ctx, method, r)
