@@ -45,7 +45,7 @@ type Object struct {
 // Digest returns o's address.
 func (o Object) Digest() (d Digest) {
 	h := sha256.New()
-	h.Write(o.appendHeader(make([]byte, 0, 16)))
+	h.Write(o.appendHeader(make([]byte, 0, 16+len(o.Refs)*len(d))))
 	h.Write(o.Data)
 	h.Sum(d[:0])
 	return d

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"runtime"
 	"slices"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -33,6 +34,7 @@ func newServer(opts *Options, agentOf func(sdk.Request) *agent.Agent) *sdk.Serve
 	for _, t := range agent.Tools() {
 		known = append(known, t.Name)
 		server.AddTool(Describe(t), func(ctx context.Context, r *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
+			growStack()
 			result := agentOf(r).Call(ctx, t.Name, r.Params.Arguments)
 			if o.Called != nil {
 				o.Called(t.Name, result.Err)
@@ -123,4 +125,12 @@ func flatten(r *sdk.CallToolResult) *flatResult {
 		}
 	}
 	return flat
+}
+
+// growStack is for a request's new goroutine: one step now is cheaper than several from deep in a call.
+//
+//go:noinline
+func growStack() {
+	var room [24 << 10]byte
+	runtime.KeepAlive(&room)
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io/fs"
 	"iter"
+	"slices"
 	"sort"
 
 	"github.com/cairn/cairn/store"
@@ -95,10 +96,14 @@ type Change struct {
 // Edit returns dir with changes made, which must be sorted by name. It rewrites only the pages that
 // they fall in.
 func Edit(s *store.Store, dir Entry, changes []Change) (Entry, error) {
+	return edit(pageShape{s, 1}, dir, changes)
+}
+
+func edit(shape pageShape, dir Entry, changes []Change) (Entry, error) {
 	if len(changes) == 0 {
 		return dir, nil
 	}
-	ed := dirEditor{s, builder[Entry]{shape: pageShape{s}}}
+	ed := dirEditor{shape.store, builder[Entry]{shape: shape}}
 	var err error
 	if dir.Ref.IsZero() {
 		err = ed.mergeLeaf(nil, changes)
@@ -145,6 +150,8 @@ func (ed *dirEditor) merge(ref store.Digest, height int, changes []Change) error
 }
 
 func (ed *dirEditor) mergeLeaf(old []Entry, changes []Change) (err error) {
+	ed.reach(0)
+	ed.levels[0].items = slices.Grow(ed.levels[0].items, min(len(old)+len(changes), maxItems))
 	for err == nil && len(old)+len(changes) > 0 {
 		if len(changes) == 0 || len(old) > 0 && old[0].Name < changes[0].Name {
 			err, old = ed.add(0, old[0]), old[1:]
@@ -161,10 +168,13 @@ func (ed *dirEditor) mergeLeaf(old []Entry, changes []Change) (err error) {
 	return err
 }
 
-type pageShape struct{ store *store.Store }
+type pageShape struct {
+	store   *store.Store
+	smaller int // how many times smaller than a directory's its pages are
+}
 
-func (pageShape) measure(height int, e *Entry) (weight int, marked bool) {
-	return itemWeight + len(e.Name) + len(e.Inline), hash(uint64(height), e.Name)%markEvery == 0
+func (ps pageShape) measure(height int, e *Entry) (weight int, marked bool) {
+	return ps.smaller * (itemWeight + len(e.Name) + len(e.Inline)), hash(uint64(height), e.Name)%uint64(markEvery/ps.smaller) == 0
 }
 
 func totalsOf(height int, entries []Entry) (sum Totals) {

@@ -76,7 +76,7 @@ func fromUnix(u uint64) (mode fs.FileMode, ok bool) {
 }
 
 func encodePage(height int, entries []Entry) store.Object {
-	o := store.Object{Kind: kindPage}
+	o := store.Object{Kind: kindPage, Refs: make([]store.Digest, 0, len(entries))}
 	b := appendCounts(make([]byte, 0, 48*len(entries)), int64(height), int64(len(entries)))
 	for i := range entries {
 		e := &entries[i]

@@ -77,7 +77,8 @@ func (t *Table) Set(s *store.Store, rows ...Row) error {
 		changes[i] = Change{Entry{Name: row.Name, Mode: rowMode, Mtime: row.Time, Atime: row.Time, Content: content}, row.Ref.IsZero()}
 	}
 	slices.SortFunc(changes, func(a, b Change) int { return strings.Compare(a.Name, b.Name) })
-	dir, err := Edit(s, Entry{Content: Content{Ref: store.Digest(*t)}}, changes)
+	// Its pages are small, since nearly every commit rewrites one.
+	dir, err := edit(pageShape{s, 4}, Entry{Content: Content{Ref: store.Digest(*t)}}, changes)
 	*t = Table(dir.Ref)
 	return err
 }
