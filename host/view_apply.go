@@ -39,8 +39,13 @@ func (v *View) Apply(ctx context.Context, path string, dryRun bool) (written []v
 		v.call.pending()
 		done, err = v.w.Apply(ctx, "", opts)
 	}
+	blank := func(t *vfs.Tree) *vfs.Tree {
+		if t == nil {
+			return nil
+		}
+		return &vfs.Tree{}
+	}
 	for _, c := range done.Changes {
-		blank := func(t *vfs.Tree) *vfs.Tree { return map[bool]*vfs.Tree{true: {}}[t != nil] }
 		written = append(written, vfs.Change{Path: c.Path, From: c.From, Old: blank(c.Old), New: blank(c.New)})
 	}
 	if _, conflict := errors.AsType[*vfs.ConflictError](err); err != nil && !conflict && v.w.Source().Dir != "" {

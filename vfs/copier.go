@@ -2,7 +2,6 @@ package vfs
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"path"
@@ -16,7 +15,6 @@ type copier struct {
 	from, to FS
 	copied   map[uint64]string // where each hard-linked file went first
 	room     *Quota            // what is left of a limit, if there is one
-	own      string            // a name that only the copy has
 	depth    int
 }
 
@@ -39,12 +37,9 @@ func (c *copier) copy(src, dst place) error {
 	if err != nil {
 		return err
 	}
-	if src.name == c.own { // a bind mount can hide that from the paths
-		return errIntoItself
-	}
 	if r := c.room; r != nil {
 		if r.Bytes, r.Files = r.Bytes-info.Size, r.Files-1; min(r.Bytes, r.Files) < 0 {
-			return fmt.Errorf("%w: the limit is %d GiB and %d files", syscall.EFBIG, maxMovedBytes>>30, maxMovedFiles)
+			return errTooLargeToMove
 		}
 	}
 	old, err := c.to.Lookup(dst.dir, dst.name)

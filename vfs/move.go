@@ -2,13 +2,13 @@ package vfs
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"path"
 	"path/filepath"
+	"strings"
 	"syscall"
-
-	"github.com/cairn/cairn/vfs/internal/tree"
 )
 
 // Limits on a move that has to copy file by file.
@@ -16,6 +16,8 @@ const (
 	maxMovedBytes = 4 << 30
 	maxMovedFiles = 100_000
 )
+
+var errTooLargeToMove = fmt.Errorf("%w: the limit is %d GiB and %d files", syscall.EFBIG, maxMovedBytes>>30, maxMovedFiles)
 
 // Move is Rename, but where that fails with EXDEV in a workspace, as between routes, it copies and then removes.
 // The copy is in place and committed before anything is removed. File by file, it takes up to 4 GiB and 100,000 files.
@@ -30,34 +32,31 @@ func (r *router) Move(fromDir Handle, from string, toDir Handle, to string) erro
 	if err := r.Rename(fromDir, from, toDir, to); !errors.Is(err, syscall.EXDEV) {
 		return err
 	}
-	src := place{dir: fromDir, name: from}
-	if within(r.realPath(toDir, to), r.realPath(fromDir, from)) {
+	src, dst := place{dir: fromDir, name: from}, place{dir: toDir, name: to}
+	if within(dst.realPath(), src.realPath()) {
 		return errIntoItself
 	}
 	// Renaming it to itself changes nothing, and has its source say whether it may go.
 	if err := cmp.Or(r.mayReplace(fromDir, from, toDir, to), r.Rename(fromDir, from, fromDir, from)); err != nil {
 		return err
 	}
-	before, err := r.versionOf(src)
+	before, err := r.fingerprint(src)
 	if err != nil {
 		return err
 	}
-	// The copy has a name of its own until it is whole, so a failure takes nothing else with it.
+	_, missing := r.Lookup(toDir, to)
 	c := newCopier(r, r)
-	c.room, c.own = &Quota{maxMovedBytes, maxMovedFiles}, fmt.Sprintf(".cairn-move-%x", tree.NewInode())
-	if err = c.copyFast(src, place{dir: toDir, name: c.own}); err == nil {
-		if now, _ := r.versionOf(src); now != before {
-			err = fmt.Errorf("%w: it changed while it was being copied", syscall.EAGAIN)
+	c.room = &Quota{maxMovedBytes, maxMovedFiles}
+	if err := c.copyFast(src, dst); err != nil {
+		if left, _ := r.Lookup(toDir, to); left.IsDir() && (missing == nil || r.RemoveAll(toDir, to) != nil) {
+			err = fmt.Errorf("%w; the original is whole, and a part of it has been copied", err)
 		}
-	}
-	if err == nil {
-		err = r.Rename(toDir, c.own, toDir, to)
-	}
-	if err != nil {
-		_ = r.RemoveAll(toDir, c.own)
 		return err
 	}
 	if err = r.Root().Sync(); err == nil {
+		if now, _ := r.fingerprint(src); now != before {
+			return fmt.Errorf("%w: it changed while it was being copied, so the original stays too", syscall.EAGAIN)
+		}
 		err = r.RemoveAll(fromDir, from)
 	}
 	if err != nil {
@@ -66,29 +65,55 @@ func (r *router) Move(fromDir Handle, from string, toDir Handle, to string) erro
 	return nil
 }
 
-// realPath is the same for a name by whichever route it is reached.
-func (r *router) realPath(dir Handle, name string) string {
-	at := path.Join(dir.Path(), name)
-	route := r.w.setup.Load().routeOf(at)
-	if route == nil {
-		return "own:" + at
+// realPath is the same for a place by whichever route it is reached.
+func (p place) realPath() string {
+	at := path.Join(p.dir.Path(), p.name)
+	var route *route
+	if h, ok := beneath[*routed](p.dir); ok {
+		route = h.route
+	} else if b, ok := beneath[*bridge](p.dir); ok {
+		route = b.router.w.setup.Load().routeOf(at)
 	}
-	if scheme, _ := route.scheme(); scheme == "mem" {
-		return "mem:" + at
+	if route == nil || strings.HasPrefix(string(route.Source), "mem:") || !within(at, string(route.Path)) {
+		return at
 	}
 	return path.Join(filepath.ToSlash(string(route.Source)), at[len(route.Path):])
 }
 
-// versionOf is empty for a symlink.
-func (r *router) versionOf(p place) (string, error) {
-	h, err := r.Open(p.dir, p.name, OpenFrozen, 0)
-	if errors.Is(err, syscall.ELOOP) {
-		return "", nil
-	} else if err != nil {
-		return "", err
+// fingerprint differs once anything at or below a place has changed.
+func (r *router) fingerprint(top place) (string, error) {
+	if t, err := treeOf(r, top); err == nil {
+		return t.Version(), nil
 	}
-	defer h.Close()
-	return Version(h)
+	sum, left := sha256.New(), maxMovedFiles
+	var add func(place, Info) error
+	add = func(p place, info Info) error {
+		if left--; left < 0 {
+			return errTooLargeToMove
+		}
+		if _, _ = fmt.Fprintln(sum, p.name, info.Mode, info.Size, info.ModTime.UnixNano(), info.Inode); !info.IsDir() {
+			return nil
+		}
+		dir, err := r.Open(p.dir, p.name, OpenDirectory, 0)
+		if err != nil {
+			return err
+		}
+		defer dir.Close()
+		for info, err := range Entries(dir) {
+			if err == nil {
+				err = add(place{dir: dir, name: info.Name}, info)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	info, err := r.Lookup(top.dir, top.name)
+	if err == nil {
+		err = add(top, info)
+	}
+	return string(sum.Sum(nil)), err
 }
 
 // mayReplace has a rename's answers for what is in the way.
@@ -102,6 +127,8 @@ func (r *router) mayReplace(fromDir Handle, from string, toDir Handle, to string
 		return nil
 	case err != nil:
 		return err
+	case r.trueInode(fromDir, from, src) == r.trueInode(toDir, to, dst): // a bind mount can hide that from the paths
+		return errIntoItself
 	case src.IsDir() && !dst.IsDir():
 		return syscall.ENOTDIR
 	case !dst.IsDir():
@@ -119,4 +146,11 @@ func (r *router) mayReplace(fromDir Handle, from string, toDir Handle, to string
 		return syscall.ENOTEMPTY
 	}
 	return err
+}
+
+func (r *router) trueInode(dir Handle, name string, info Info) uint64 {
+	if route := r.w.setup.Load().routeOf(path.Join(dir.Path(), name)); route != nil && strings.HasPrefix(string(route.Source), "dir:") {
+		return route.inode(info.Inode) // which undoes itself
+	}
+	return info.Inode
 }

@@ -137,6 +137,7 @@ func TestAMoveCrossesRoutesAndAForkKeepsThem(t *testing.T) {
 	wantErr(t, f.Move("/d", "/a/team/d"), syscall.ENOTDIR)
 	f.put("/d/big", string(noise(2<<20)))
 	wantErr(t, f.Move("/d", "/host/deep/mem/d"), syscall.ENOSPC)
+	wantErr(t, second(f.Lstat("/host/deep/mem/d")), syscall.ENOENT)
 	check(f.Remove("/d/big"))
 	from := "/d"
 	for _, to := range []string{"/host/deep/mem/d", "/host/d", "/a/team/e", "/tmp/d", "/back"} {
@@ -145,9 +146,6 @@ func TestAMoveCrossesRoutesAndAForkKeepsThem(t *testing.T) {
 			t.Errorf("%s has lost its mode", to)
 		}
 		from = to
-	}
-	for path, err := range search.Glob(t.Context(), f.Files, "**/.cairn-move*") {
-		t.Errorf("%s is left: %v", path, err)
 	}
 
 	f.put("/.cairn/tmp/scratch", "s")
@@ -168,10 +166,39 @@ func TestNothingIsLostOnTheWayToARoute(t *testing.T) {
 	check(f.Attach(vfs.Route{Path: "/inner", Source: "dir:" + filepath.Join(dir, "d/sub"), Write: true}))
 	for from, to := range map[string]string{"/a/team/d": "/again/d/sub/new", "/a/team/d/sub/f": "/again/d/sub/f", "/host/d": "/inner/new", "/inner/f": "/host/d/sub/f"} {
 		wantErr(t, f.Move(from, to), syscall.EINVAL)
+		wantErr(t, f.Copy(from, to), syscall.EINVAL)
 	}
 	wantErr(t, f.Copy("/big", "/host/deep/mem/f"), syscall.ENOSPC)
 	wantErr(t, f.Copy("/big", "/host/deep/mem/new"), syscall.ENOSPC)
 	f.want("/again/d/sub/f", "kept", "/inner/f", "kept", "/host/deep/mem/f", "mem", "/host/deep/mem/new", "-")
+}
+
+// meddler calls a function whenever a file is made.
+type meddler struct {
+	vfs.FS
+	meddle func()
+}
+
+func (m meddler) Open(dir vfs.Handle, name string, flag int, perm fs.FileMode) (vfs.Handle, error) {
+	if flag&os.O_CREATE != 0 {
+		m.meddle()
+	}
+	return m.FS.Open(dir, name, flag, perm)
+}
+
+func TestAMoveKeepsWhatIsWrittenMeanwhile(t *testing.T) {
+	f, _, dir := routed(t)
+	f.put("/host/d/a/f", "old", "/host/d/z", "z")
+	made := 0
+	f.all.Guard = func(fsys vfs.FS, _ string) (vfs.FS, error) {
+		return meddler{fsys, func() {
+			if made++; made == 2 {
+				check(os.WriteFile(filepath.Join(dir, "d/a/f"), []byte("newer"), 0o644))
+			}
+		}}, nil
+	}
+	wantErr(t, f.Move("/host/d", "/a/team/d"), syscall.EAGAIN)
+	f.want("/host/d/a/f", "newer", "/a/team/d/z", "z")
 }
 
 // The model test holds a workspace to a real directory, so this holds a real directory to a workspace.

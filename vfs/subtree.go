@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"path"
-	"strings"
 	"syscall"
 )
 
@@ -100,7 +98,7 @@ func (f *Files) Copy(from, to string) error {
 	var inner error // kept apart, so that its ELOOP is not taken for from's
 	err := f.atExisting(from, false, func(src place, info Info) error {
 		inner = f.atTarget(to, info.Mode, func(dst place) error {
-			if strings.HasPrefix(dst.slashed(), src.slashed()) {
+			if within(dst.realPath(), src.realPath()) {
 				return errIntoItself
 			}
 			return newCopier(f.fs, f.fs).copyFast(src, dst)
@@ -108,9 +106,4 @@ func (f *Files) Copy(from, to string) error {
 		return nil
 	})
 	return linkError("copy", from, to, cmp.Or(err, inner))
-}
-
-// slashed returns p's path with a slash at the end.
-func (p place) slashed() string {
-	return strings.TrimSuffix(path.Join(p.dir.Path(), p.name), "/") + "/"
 }

@@ -76,7 +76,7 @@ func (c *call) query(args grepArgs) (q search.Query, err error) {
 	}
 	// One with a slash may be meant from the root or from path.
 	glob, negated := strings.CutPrefix(c.unhost(args.Glob), "!")
-	not := map[bool]string{true: "!"}[negated]
+	not := when(negated, "!")
 	if q.Globs = []string{not + glob}; strings.Contains(glob, "/") && q.Path != "/" {
 		dir := regexp.MustCompile(`[*?\[\]{}\\]`).ReplaceAllString(strings.TrimSuffix(q.Path, "/"), `\$0`)
 		q.Globs = append(q.Globs, not+dir+"/"+strings.TrimPrefix(strings.TrimPrefix(glob, "./"), "/"))
@@ -119,7 +119,7 @@ func (c *call) grep(args grepArgs) (text string, d grepData, err error) {
 		if q.Literal && strings.ContainsAny(q.Pattern, `|\^$*+[`) {
 			text += " The pattern was taken literally; set regex if it is a regular expression."
 		}
-		text += map[bool]string{true: passedOver}[q.GitIgnore] + "\n"
+		text += when(q.GitIgnore, passedOver) + "\n"
 	}
 	return text, d, nil
 }

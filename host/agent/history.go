@@ -195,5 +195,5 @@ func (c *call) apply(args applyArgs) (text string, d diffData, err error) {
 	if text, d.Changes, d.cut = c.listChanges(written).finish("use diff"); held > 0 {
 		text += "Some changes, such as any under .git, are held back for the owner.\n"
 	}
-	return map[bool]string{true: "Would write ", false: "Wrote "}[args.DryRun] + plural(len(written), "change", "changes") + "\n" + text, d, err
+	return cmp.Or(when(args.DryRun, "Would write "), "Wrote ") + plural(len(written), "change", "changes") + "\n" + text, d, err
 }

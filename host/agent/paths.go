@@ -104,3 +104,11 @@ func plural[N int | int64](n N, one, many string) string {
 	}
 	return fmt.Sprint(n, " ", many)
 }
+
+// when returns text if it applies.
+func when(applies bool, text string) string {
+	if applies {
+		return text
+	}
+	return ""
+}

@@ -63,7 +63,8 @@ func callVerb(inv *invocation) *cobra.Command {
 		result := a.Call(inv.ctx, args[1], json.RawMessage(arguments))
 		if result.Err != nil && inv.ctx.Err() != nil {
 			return context.Cause(inv.ctx)
-		} else if inv.json {
+		}
+		if inv.json {
 			err = inv.printJSON(callRow{result.Text, result.Data, result.Image, result.Err != nil})
 		} else {
 			err = inv.printText(result.Text)

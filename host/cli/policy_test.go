@@ -143,6 +143,9 @@ func TestOnePolicyAtEveryDoor(t *testing.T) {
 	t.Cleanup(func() { check(h.Close()) })
 	template, tried := policyTemplate(t, h), map[string]int{}
 	for name, door := range allDoors(t, h) {
+		if testing.Short() && strings.HasSuffix(name, "-job") { // the race detector makes workers slow
+			continue
+		}
 		for i, c := range policyCases {
 			w := must(template.Fork("", fmt.Sprint(name, i), nil))
 			protect(w)
@@ -222,6 +225,8 @@ func TestARouteShowsAWorkspaceUnderItsOwnPolicy(t *testing.T) {
 	if err := other.Move("/mine", "/live/ok/x.hidden"); !errors.Is(err, host.ErrDenied) || len(must(other.ReadDir("/"))) != 3 {
 		t.Errorf("a move: %v, and left %v", err, must(other.ReadDir("/")))
 	}
+	check(other.WriteFile("/mine", []byte(protected["/conf/db"]), 0o644))
+	check(other.Move("/mine", "/live/ok/db"))
 	check(w.SetPolicy("rules: [{deny: read, paths: /ok}]\nredact: true"))
 	check(h.Drop("template", true))
 	if _, err := other.ReadFile("/old/ok/f"); !errors.Is(err, host.ErrDenied) {
