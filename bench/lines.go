@@ -49,27 +49,43 @@ func (b *bench) readPage(took *times, l *logFile, offset int) {
 }
 
 func linesOfALog(b *bench) {
-	const rounds = 501
-	text, short := b.bigFile(), b.path("short-text")
+	const rounds, smallFiles = 501, 101
+	text := b.bigFile()
+	name := func(i int) string { return fmt.Sprint("short", i) }
+	b.withHost(text.store, func(h *host.Host) {
+		big := must(os.Open(text.path))
+		defer big.Close()
+		for i := range smallFiles { // from a part that is not read in the large one
+			check(os.WriteFile(b.path(name(i)), must(io.ReadAll(io.NewSectionReader(big, int64(i)*mib, mib))), 0o644))
+			check(must(h.Create(b.ctx, name(i), "", nil)).Import(b.ctx, b.path(name(i)), "/text", nil))
+		}
+	})
 	b.withHost(text.store, func(h *host.Host) {
 		big := newLogFile(h, "w", text.path)
 		defer big.file.Close()
-		check(os.WriteFile(short, must(io.ReadAll(io.NewSectionReader(big.file, 0, mib))), 0o644))
-		check(must(h.Create(b.ctx, "short", "", nil)).Import(b.ctx, short, "/text", nil))
-		small := newLogFile(h, "short", short)
-		defer small.file.Close()
-
-		compare := func(work string, offset func(l *logFile, round int) int) {
-			var ours, theirs times
-			for round := range rounds {
-				b.readPage(&theirs, small, offset(small, round))
-				b.readPage(&ours, big, offset(big, round))
+		var small []*logFile
+		for i := range smallFiles {
+			small = append(small, newLogFile(h, name(i), b.path(name(i))))
+			defer small[i].file.Close()
+			must(must(h.Workspace(name(i))).Stat("/text"))
+		}
+		var cold, smallCold times
+		for i, l := range small { // 5 MiB apart in the large file
+			b.readPage(&smallCold, l, l.lines()/2)
+			b.readPage(&cold, big, big.lines()/4+i*(big.lines()/2/smallFiles))
+		}
+		compare := func(work string, offset func(*logFile) int) (theirs times) {
+			var ours times
+			for range rounds {
+				b.readPage(&theirs, small[0], offset(small[0]))
+				b.readPage(&ours, big, offset(big))
 			}
 			b.atMost(work, ours.over(theirs), 3, "of 1 MiB", fmt.Sprintf("%v; in 1 MiB %v", ours.short(), theirs.short()))
+			return theirs
 		}
-		compare("The last 100 lines of 1 GiB", func(*logFile, int) int { return -pageLines })
-		compare("100 from its middle", func(l *logFile, _ int) int { return l.lines() / 2 })
-		// These are 1 MiB apart in the large file, so each is in a new chunk. The small one stays cached.
-		compare("100 from its middle, not cached", func(l *logFile, round int) int { return l.lines()/4 + round*(l.lines()/2/rounds) })
+		compare("The last 100 lines of 1 GiB", func(*logFile) int { return -pageLines })
+		warm := compare("100 from its middle", func(l *logFile) int { return l.lines() / 2 })
+		b.atMost("100 from its middle, cold", cold.over(smallCold), 3, "of 1 MiB",
+			fmt.Sprintf("%v; in 1 MiB %v; %.1f of a warm read in 1 MiB", cold.short(), smallCold.short(), cold.over(warm)))
 	})
 }

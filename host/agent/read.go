@@ -147,7 +147,7 @@ func (c *call) page(t *text, args readArgs, room int, d *readData) (_ string, er
 		return "", err
 	}
 	room = max(room, leastPage)
-	data, err := t.window(at.Offset, room)
+	data, err := t.window(at.Offset, room, args.Limit)
 	if err != nil {
 		return "", err
 	}

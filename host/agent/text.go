@@ -114,9 +114,15 @@ func (t *text) lines(ctx context.Context) (int64, error) {
 	return at.Line + 1, err
 }
 
-// window returns bytes from an offset, and settles the encoding if they, or the file's start, are not UTF-8.
-func (t *text) window(off int64, size int) ([]byte, error) {
-	data, err := readPart(t, off, min(int64(size), t.size-off))
+// window returns up to size bytes from an offset, or fewer that have enough lines. It settles the encoding if they,
+// or the file's start, are not UTF-8.
+func (t *text) window(off int64, size int, lines int64) ([]byte, error) {
+	const usualLine = 64
+	most := min(int64(size), t.size-off)
+	data, err := readPart(t, off, min(most, usualLine*min(lines, most)))
+	if err == nil && int64(len(data)) < most && int64(bytes.Count(data, []byte{'\n'})) < lines {
+		data, err = readPart(t, off, most)
+	}
 	if err != nil || t.name != "" || t.encoding.BOM > 0 || t.encoding.IsUTF8() && textfile.DetectStart(data, off+int64(len(data)) == t.size).IsUTF8() {
 		return data, err
 	}
