@@ -108,7 +108,7 @@ type segment struct {
 	dirOnly bool
 }
 
-// states are the segments that the next name may match.
+// states are the segments that the next name may match, in order.
 type states []int
 
 func compileGlob(glob string) (g globber, start states, err error) {
@@ -128,9 +128,10 @@ func compileGlob(glob string) (g globber, start states, err error) {
 	return g, start, err
 }
 
-// add includes segment i and, since "**" may match nothing, the one after that.
+// add includes segment i and, since "**" may match nothing, the one after that. States are reached in
+// order, so one that is not past the last is there already.
 func (g globber) add(s states, i int) states {
-	if !slices.Contains(s, i) {
+	if len(s) == 0 || s[len(s)-1] < i {
 		s = append(s, i)
 	}
 	if g[i].glob == "**" && !g[i].last {

@@ -19,7 +19,6 @@ import (
 
 // Limits on a search.
 const (
-	maxPattern = 64 << 10
 	maxContext = 10_000
 	// MaxLine is how much of a line is returned. A longer one is still searched to its end.
 	MaxLine = 4 << 20
@@ -162,8 +161,6 @@ type grep struct {
 
 func newGrep(files *vfs.Files, q Query) (g *grep, err error) {
 	switch {
-	case len(q.Pattern) > maxPattern:
-		return nil, fmt.Errorf("%w: a pattern may be up to %d KiB", fs.ErrInvalid, maxPattern>>10)
 	case q.MaxCount < 0:
 		return nil, fmt.Errorf("%w: the count of lines is negative", fs.ErrInvalid)
 	case min(q.Before, q.After) < 0 || max(q.Before, q.After) > maxContext:

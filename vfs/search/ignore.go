@@ -62,7 +62,7 @@ func addIgnoresAt(files *vfs.Files, ignore *pattern.Ignore, dir vfs.Handle, path
 	if _, err := fsys.Lookup(dir, ".git"); err == nil {
 		own := follow(files, path, ".git", "gitdir: ", path+".git")
 		common := follow(files, own+"/", "commondir", "", own)
-		ignore = (*pattern.Ignore)(nil).With(path[1:], readSmall(files, common+"/info/exclude"))
+		ignore = ignore.Afresh().With(path[1:], readSmall(files, common+"/info/exclude"))
 	}
 	f, err := fsys.Open(dir, ".gitignore", os.O_RDONLY, 0)
 	if err != nil {

@@ -3,12 +3,9 @@ package search
 import (
 	"bytes"
 	"context"
-	"fmt"
 	"io"
-	"io/fs"
 	"regexp"
 	"regexp/syntax"
-	"slices"
 
 	"github.com/cairn/cairn/vfs/internal/dfa"
 )
@@ -29,36 +26,25 @@ type matcher struct {
 }
 
 func newMatcher(q *Query) (*matcher, error) {
-	expr := q.Pattern
-	if q.Literal {
-		expr = regexp.QuoteMeta(expr)
-	}
-	flags := syntax.Perl
-	if q.IgnoreCase {
-		flags |= syntax.FoldCase
-	}
-	parsed, err := syntax.Parse(expr, flags)
+	expr, parsed, err := parsePattern(q)
 	if err != nil {
 		return nil, err
-	}
-	if needsNewline(parsed) {
-		return nil, errNewline
 	}
 	m := &matcher{parsed: parsed, crlf: q.CRLF}
 	m.literals, m.exact = required(parsed)
 	m.exact = m.exact && !q.Word
-	if expr = parsed.String(); q.Word {
+	whole := parsed
+	if q.Word {
 		rest := "(" + expr + ")(?:$|" + notWord + ")"
 		if m.nextWord, err = regexp.Compile(notWord + rest); err != nil {
 			return nil, err
 		}
 		expr = "(?:^|" + notWord + ")" + rest
+		if whole, err = syntax.Parse(expr, syntax.Perl); err != nil {
+			return nil, err
+		}
 	}
 	if m.re, err = regexp.Compile(expr); err != nil {
-		return nil, err
-	}
-	whole, err := syntax.Parse(expr, syntax.Perl)
-	if err != nil {
 		return nil, err
 	}
 	program, err := syntax.Compile(whole.Simplify())
@@ -89,12 +75,6 @@ func (m *matcher) matches(ctx context.Context, line []byte) bool {
 		return m.re.Match(line)
 	}
 	return m.re.MatchReader(runes{bytes.NewReader(line), ctx})
-}
-
-var errNewline = fmt.Errorf("%w: the pattern has a newline, and a match lies within one line", fs.ErrInvalid)
-
-func needsNewline(re *syntax.Regexp) bool {
-	return re.Op == syntax.OpLiteral && slices.Contains(re.Rune, '\n') || slices.ContainsFunc(re.Sub, needsNewline)
 }
 
 // lineEnd returns where the line that holds i ends, before its newline.

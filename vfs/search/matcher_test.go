@@ -2,12 +2,14 @@ package search
 
 import (
 	"bytes"
+	"errors"
 	"io/fs"
 	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -77,6 +79,38 @@ func TestMatcherStages(t *testing.T) {
 		if len(m.literals.texts) != want.literals || m.exact != want.exact {
 			t.Errorf("%s: %d literals, exact %v", pattern, len(m.literals.texts), m.exact)
 		}
+	}
+}
+
+func TestPatternsPastALimitAreRefused(t *testing.T) {
+	for pattern, says := range map[string]string{
+		strings.Repeat("a", maxPattern+1):                      "64 KiB",
+		strings.Repeat(`\pL`, maxWideClasses+1):                "classes",
+		strings.Repeat(`(?i:[B-\x{1e900}])`, maxWideClasses+1): "classes",
+		strings.Repeat("[B-\U0001e900]", maxWideClasses+1):     "classes",
+		strings.Repeat("a{1000}", 3000):                        "repeats",
+	} {
+		if _, err := newGrep(nil, Query{Pattern: pattern}); !errors.Is(err, fs.ErrInvalid) || !strings.Contains(err.Error(), says) {
+			t.Errorf("%.20s: %v", pattern, err)
+		}
+	}
+	if _, err := newGrep(nil, Query{Pattern: strings.Repeat(`[\p-世`, maxWideClasses+1), Literal: true}); err != nil {
+		t.Errorf("plain text: %v", err)
+	}
+}
+
+func TestALongPatternCostsWhatItsPartsDo(t *testing.T) {
+	allocated := func(parts int) uint64 {
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		if _, err := newGrep(nil, Query{Pattern: strings.Repeat("a+", parts)}); err != nil {
+			t.Fatal(err)
+		}
+		runtime.ReadMemStats(&after)
+		return after.TotalAlloc - before.TotalAlloc
+	}
+	if short, long := allocated(100), allocated(2000); long > 60*short {
+		t.Errorf("%d bytes, and for 20 times the parts %d", short, long)
 	}
 }
 

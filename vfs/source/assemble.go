@@ -24,7 +24,10 @@ const (
 	smallFile         = 256 << 10 // up to this, a file is handed to another core
 )
 
-var errOutside = errors.New("it is outside the archive's root")
+var (
+	errOutside        = errors.New("it is outside the archive's root")
+	errTooManyEntries = errors.New("an archive may have up to 2097152 entries; unpack it and import the directory")
+)
 
 // An assembler makes a tree of an archive's entries.
 type assembler struct {
@@ -90,21 +93,21 @@ func (a *assembler) put(name string, isDir bool, build func() (member, error)) (
 		dir, ok := holder[key]
 		if !ok {
 			dir, a.entries = newDir(), a.entries+1
-			holder[key] = dir
+			holder[strings.Clone(key)] = dir
 		} else if dir.kids == nil {
-			return fmt.Errorf("it lies below %q, which is a symlink or a file", strings.Join(parts[:i], "/"))
+			return fmt.Errorf("it lies below %.300q, which is a symlink or a file", strings.Join(parts[:i], "/"))
 		}
 		holder, key = dir.kids, part
 	}
 	if a.entries++; a.entries > maxArchiveEntries {
-		return fmt.Errorf("an archive may have up to %d entries; unpack it and import the directory", maxArchiveEntries)
+		return errTooManyEntries
 	}
 	m, err := build()
 	switch old := holder[key]; {
 	case err != nil || m.Entry == nil:
 		return err
 	case old.kids == nil:
-		holder[key] = m
+		holder[strings.Clone(key)] = m // or it would keep a header of up to 1 MiB
 	case m.kids == nil:
 		return errors.New("an earlier entry made it a directory")
 	default:
@@ -166,7 +169,7 @@ func (a *assembler) link(name, target string) error {
 			m = m.kids[part]
 		}
 		if m.Entry == nil || m.kids != nil {
-			a.skip(name, fmt.Errorf("it links to %q, which is not among the files imported", target))
+			a.skip(name, fmt.Errorf("it links to %.300q, which is not among the files imported", target))
 			return member{}, nil
 		}
 		m.Link = cmp.Or(m.Link, tree.NewInode())

@@ -64,6 +64,15 @@ func unpack(a *assembler, archive string) error {
 	}
 	defer f.Close()
 	defer context.AfterFunc(a.ctx, func() { _ = f.Close() })() // ends a read that waits on a pipe
+	return readArchive(a, f)
+}
+
+type archiveFile interface {
+	fs.File
+	io.ReaderAt
+}
+
+func readArchive(a *assembler, f archiveFile) error {
 	r := bufio.NewReaderSize(f, 256<<10)
 	switch magic, _ := r.Peek(4); {
 	case string(magic) == "PK\x03\x04" || string(magic) == "PK\x05\x06":
@@ -125,7 +134,7 @@ func untar(a *assembler, r io.Reader) error {
 			err = a.add(h.Name, mode, h.ModTime, strings.NewReader(h.Linkname))
 		case tar.TypeReg, tar.TypeCont, tar.TypeGNUSparse, tar.TypeDir, tar.TypeChar, tar.TypeBlock, tar.TypeFifo:
 			if h.Size > tree.MaxFileSize {
-				return fmt.Errorf("entry %q: %w", h.Name, tree.ErrTooLarge)
+				return fmt.Errorf("entry %.300q: %w", h.Name, tree.ErrTooLarge)
 			}
 			err = a.add(h.Name, mode, h.ModTime, archive)
 		default:
@@ -155,7 +164,7 @@ func checkRest(ctx context.Context, r io.Reader) error {
 	return context.Cause(ctx)
 }
 
-func unzip(a *assembler, f *os.File) error {
+func unzip(a *assembler, f archiveFile) error {
 	info, err := f.Stat()
 	if err != nil {
 		return err
@@ -169,9 +178,12 @@ func unzip(a *assembler, f *os.File) error {
 	} else if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
 		return err
 	}
+	if len(archive.File) > maxArchiveEntries {
+		return errTooManyEntries
+	}
 	for _, file := range archive.File {
 		if file.Flags&1 != 0 {
-			return fmt.Errorf("entry %q is encrypted", file.Name)
+			return fmt.Errorf("entry %.300q is encrypted", file.Name)
 		}
 		name, mode := file.Name, file.Mode()
 		if creator := file.CreatorVersion >> 8; creator != zipUnix && creator != zipMacOS {
@@ -183,7 +195,7 @@ func unzip(a *assembler, f *os.File) error {
 		}
 		r, err := file.Open()
 		if err != nil {
-			return fmt.Errorf("entry %q: %w", file.Name, err)
+			return fmt.Errorf("entry %.300q: %w", file.Name, err)
 		}
 		if err := errors.Join(a.add(name, mode, zipTime(file, a.opts.Zone), r), r.Close()); err != nil {
 			return err

@@ -107,13 +107,13 @@ func steps(before []step, re *syntax.Regexp) []step {
 // repeat says that a match starts with some copies of one, and ends with some, which may be the same.
 func repeat(before, one []step, least, most int) []step {
 	if len(one) > maxWindows || slices.ContainsFunc(one, func(s step) bool { return s.branches != nil }) { // or nesting would multiply them
-		return slices.Concat(before, []step{{}}, slices.Repeat(one, min(least, 1)), []step{{}})
+		return append(before, slices.Concat([]step{{}}, slices.Repeat(one, min(least, 1)), []step{{}})...)
 	}
 	copies := slices.Repeat(one, min(least, 3))
 	if least == most && least <= 3 {
 		return append(before, copies...)
 	}
-	return slices.Concat(before, copies, []step{{}}, copies)
+	return append(before, slices.Concat(copies, []step{{}}, copies)...)
 }
 
 func classStep(ranges []rune) (s step) {

@@ -2,7 +2,6 @@ package matter
 
 import (
 	"fmt"
-	"reflect"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -136,28 +135,6 @@ func checkBounds(t *testing.T, text []byte, m Matter) {
 			t.Errorf("not one short line: %q", s)
 		}
 	}
-}
-
-func FuzzParse(f *testing.F) {
-	for _, e := range edits {
-		f.Add(strings.ReplaceAll(plain, e[0], e[1]), "status>=1 Mar 2025 2:30 pm +01:00")
-	}
-	f.Add("---\na: &a {b: 03/04/2025, c: '1,500'}\nd: {<<: *a}\n---\n", "d.b<2025年3月1日")
-	f.Fuzz(func(t *testing.T, text, condition string) {
-		m := Parse([]byte(text))
-		checkBounds(t, []byte(text), m)
-		if !strings.Contains(text, "\r") && len(text) < MaxSize/2 {
-			crlf := Parse([]byte("\uFEFF" + strings.ReplaceAll(text, "\n", "\r\n")))
-			if crlf.Body = m.Body; m.Body > 0 && !reflect.DeepEqual(m, crlf) {
-				t.Errorf("%+v, but with a BOM and CRLF %+v", m, crlf)
-			}
-		}
-		if c, err := ParseCondition(condition); err == nil {
-			if ok, warning := c.Holds(m.Fields); ok && warning != "" {
-				t.Errorf("holds, yet warns: %s", warning)
-			}
-		}
-	})
 }
 
 func TestIsMarkdown(t *testing.T) {

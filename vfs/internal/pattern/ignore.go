@@ -9,12 +9,21 @@ import (
 // MaxIgnoreSize is how much of an ignore file is worth reading.
 const MaxIgnoreSize = 1 << 20
 
+// Limits on the rules of a directory and all those above it, which are in memory at once.
+const (
+	maxRules     = 100_000
+	maxRuleBytes = 2 << 20
+)
+
 // Ignore is the gitignore rules in force in a directory. Nil has none.
 type Ignore struct {
 	outer  *Ignore
 	dir    string // "", or ends in a slash
 	groups []ruleGroup
+	spent  spent // here and above
 }
+
+type spent struct{ rules, bytes int }
 
 // A ruleGroup is up to 64 rules. Most names are ruled out for all of them by their first and last bytes.
 type ruleGroup struct {
@@ -29,15 +38,23 @@ type gitRule struct {
 }
 
 // With returns ig and, overriding it, the rules of an ignore file in dir, which is "" or ends in a slash.
-// As in git, a line that makes no sense matches nothing.
+// As in git, a line that makes no sense matches nothing. The rules past a limit are left out.
 func (ig *Ignore) With(dir string, file []byte) *Ignore {
 	var rules []gitRule
+	var total spent
+	if ig != nil {
+		total = ig.spent
+	}
 	for line := range strings.Lines(strings.TrimPrefix(string(file), "\ufeff")) {
 		line, _, _ = strings.Cut(strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r"), "\x00")
 		if line = trimSpaces(line); line == "" || line[0] == '#' || len(line) > maxLength {
 			continue
 		}
-		r := parseRule(line)
+		if total.rules == maxRules || total.bytes+len(line) > maxRuleBytes {
+			break
+		}
+		total = spent{total.rules + 1, total.bytes + len(line)}
+		r := parseRule(strings.Clone(line)) // or it would keep the whole file
 		if segments := splitSegments(r.glob); segments != nil {
 			rules = append(rules, gitRule{rule: r, segments: segments})
 		}
@@ -45,11 +62,19 @@ func (ig *Ignore) With(dir string, file []byte) *Ignore {
 	if len(rules) == 0 {
 		return ig
 	}
-	ig = &Ignore{outer: ig, dir: dir}
+	ig = &Ignore{outer: ig, dir: dir, spent: total}
 	for some := range slices.Chunk(rules, 64) {
 		ig.groups = append(ig.groups, newRuleGroup(some))
 	}
 	return ig
+}
+
+// Afresh is for the top of a nested repository. It returns no rules, and only the room that ig has left.
+func (ig *Ignore) Afresh() *Ignore {
+	if ig == nil {
+		return nil
+	}
+	return &Ignore{spent: ig.spent}
 }
 
 // trimSpaces drops the spaces at the end, but for one that is escaped.

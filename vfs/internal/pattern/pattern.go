@@ -34,17 +34,22 @@ func parseRule(text string) (r rule) {
 }
 
 // List is a list of rules, of which the last to match a path decides.
-type List []rule
+type List []listRule
+
+type listRule struct {
+	rule
+	alternatives []string // so that doublestar meets no braces, which it would expand again for each path
+}
 
 // Parse reads doublestar globs. One that starts with "!" is negated.
 func Parse(globs []string) (list List, err error) {
 	for _, glob := range globs {
 		r := parseRule(glob)
-		r.glob = strings.TrimPrefix(r.glob, "./")
-		if _, err := Expand(r.glob); err != nil {
+		alternatives, err := Expand(strings.TrimPrefix(r.glob, "./"))
+		if err != nil {
 			return nil, err
 		}
-		list = append(list, r)
+		list = append(list, listRule{r, alternatives})
 	}
 	return list, nil
 }
@@ -56,7 +61,7 @@ func (l List) Match(name string, isDir bool) (matched, negated bool) {
 		if !r.anchored {
 			subject = path.Base(name)
 		}
-		if (isDir || !r.dirOnly) && doublestar.MatchUnvalidated(r.glob, subject) {
+		if (isDir || !r.dirOnly) && slices.ContainsFunc(r.alternatives, func(glob string) bool { return doublestar.MatchUnvalidated(glob, subject) }) {
 			return true, r.negated
 		}
 	}
@@ -64,9 +69,11 @@ func (l List) Match(name string, isDir bool) (matched, negated bool) {
 }
 
 // Selects reports whether any rule is not negated.
-func (l List) Selects() bool { return slices.ContainsFunc(l, func(r rule) bool { return !r.negated }) }
+func (l List) Selects() bool {
+	return slices.ContainsFunc(l, func(r listRule) bool { return !r.negated })
+}
 
-// Expand checks a glob and spells out its {a,b} alternatives.
+// Expand checks a glob and spells out its {a,b} alternatives. Its errors wrap [path.ErrBadPattern].
 func Expand(glob string) ([]string, error) {
 	if len(glob) > maxLength {
 		return nil, fmt.Errorf("%w: a glob may be up to %d bytes", doublestar.ErrBadPattern, maxLength)
@@ -99,8 +106,16 @@ func firstGroup(glob string) (marks []int) {
 		switch c := glob[i]; {
 		case c == '\\':
 			i++
-		case inClass || c == '[':
+		case inClass:
 			inClass = c != ']'
+		case c == '[':
+			inClass = true
+			for _, start := range []string{"[]", "[!]", "[^]"} { // there a bracket is a member
+				if strings.HasPrefix(glob[i:], start) {
+					i += len(start) - 1
+					break
+				}
+			}
 		case c == '{':
 			if depth++; depth == 1 {
 				marks = append(marks, i)
