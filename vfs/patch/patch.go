@@ -1,4 +1,5 @@
 // Package patch writes the changes that [vfs.Diff] finds in git's format, which git apply accepts.
+// [Write] writes the patch, and [Measure] only counts its lines.
 package patch
 
 import (
@@ -19,14 +20,16 @@ import (
 // maxBinary is the most that git apply reads. A file of holes can have any size at no cost.
 const maxBinary = 1 << 30
 
-// Options may be nil.
+// Options are for [Write]. A nil *Options is the zero value.
 type Options struct {
 	OmitBinary bool // only say that binary files differ, for a reader; git apply then refuses the patch
 }
 
-// Write writes a patch. A file is binary if it has a NUL in its first 8,000 bytes, or is over 64 MiB or
-// 2,097,152 lines; past 1 GiB it is only named. What git cannot express comes first, in lines that start with "#" and that git passes
-// over: empty directories, and permissions other than a file's right to be run.
+// Write writes a patch of changes that [vfs.Diff] returned. After an error, a part of it may have been written.
+//
+// A file is binary if it has a NUL in its first 8,000 bytes, or is over 64 MiB or 2,097,152 lines; past 1 GiB it is only
+// named. What git cannot express comes first, in lines that start with "#" and that git passes over: empty
+// directories, and permissions other than a file's right to be run.
 func Write(ctx context.Context, to io.Writer, changes []vfs.Change, opts *Options) error {
 	w := &writer{bufio.NewWriter(to), ctx, *cmp.Or(opts, &Options{})}
 	for _, c := range changes {
@@ -184,7 +187,7 @@ func read(c vfs.Change) (p pair, err error) {
 // Count is the size of a change in lines.
 type Count struct {
 	Added, Removed int
-	Binary         bool
+	Binary         bool // then no lines are counted
 }
 
 // Measure returns the lines that a patch would add and remove for c.

@@ -10,7 +10,6 @@ import (
 	"slices"
 	"sync"
 
-	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
 
@@ -39,11 +38,11 @@ func (b *block) release() {
 
 // A lineReader reads a file as UTF-8 in blocks.
 type lineReader struct {
-	ctx     context.Context
-	r       io.Reader
-	matcher *matcher
-	decoder func([]byte) transform.Transformer
-	named   bool // go on past a NUL, as if it were a newline
+	ctx      context.Context
+	r        io.Reader
+	matcher  *matcher
+	decoding Decoding
+	named    bool // go on past a NUL, as if it were a newline
 
 	isText  bool // it is known to have no NUL
 	started bool
@@ -53,7 +52,7 @@ type lineReader struct {
 }
 
 func newLineReader(ctx context.Context, r io.Reader, named bool, g *grep) *lineReader {
-	return &lineReader{ctx: ctx, r: r, matcher: g.matcher, decoder: g.Decoder, named: named}
+	return &lineReader{ctx: ctx, r: r, matcher: g.matcher, decoding: Decoding{Decoder: g.Decoder}, named: named}
 }
 
 // fill appends the next part of the file to buf.
@@ -74,7 +73,7 @@ func (lr *lineReader) fill(buf []byte) []byte {
 	fresh := buf[len(buf) : len(buf)+n]
 	if !lr.started {
 		lr.started = true
-		if decoder := lr.decoderFor(fresh); decoder != nil {
+		if decoder := lr.decoding.decoderFor(fresh); decoder != nil {
 			lr.r = transform.NewReader(io.MultiReader(bytes.NewReader(bytes.Clone(fresh)), lr.r), decoder)
 			return lr.fill(buf)
 		}
@@ -107,18 +106,6 @@ func breakAtNULs(data []byte) {
 			}
 		}
 	}
-}
-
-func (lr *lineReader) decoderFor(start []byte) transform.Transformer {
-	if lr.decoder != nil && !bytes.HasPrefix(start, []byte("\ufeff")) {
-		if decoder := lr.decoder(start); decoder != nil {
-			return decoder
-		}
-	}
-	if bytes.HasPrefix(start, []byte("\xff\xfe")) || bytes.HasPrefix(start, []byte("\xfe\xff")) {
-		return unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM).NewDecoder()
-	}
-	return nil
 }
 
 // next returns a block, or nil at the end or on an error.

@@ -19,31 +19,6 @@ const (
 	textHead  = 8000    // a NUL in this much makes a file binary
 )
 
-// Overview is what a Markdown file says of itself. Each is one line, and may be empty.
-type Overview struct {
-	Title   string // from its front matter, or else its first heading
-	Summary string
-	Warning string // what is wrong with its front matter
-}
-
-// Describe returns the zero Overview for what is not a Markdown file, or cannot be read.
-func Describe(files *vfs.Files, path string, d Decoding) Overview {
-	if !matter.IsMarkdown(path) {
-		return Overview{}
-	}
-	if info, err := files.Lstat(path); err != nil || !info.Mode.IsRegular() {
-		return Overview{}
-	}
-	doc, err := openDocument(files, path)
-	if doc == nil || err != nil {
-		return Overview{}
-	}
-	defer doc.Close()
-	text, _ := doc.text(d, matter.MaxSize)
-	m := doc.matter(text)
-	return Overview{m.Title, m.Summary, m.Warning}
-}
-
 // A document is an open file that does not change, so that what is learned of it is true of its content.
 type document struct {
 	*vfs.File
@@ -82,7 +57,7 @@ func (doc *document) text(d Decoding, limit int64) ([]byte, error) {
 		return nil, &fs.PathError{Op: "search", Path: doc.path, Err: err}
 	}
 	data = data[:n]
-	if decoder := (&lineReader{decoder: d.Decoder}).decoderFor(data); decoder != nil {
+	if decoder := d.decoderFor(data); decoder != nil {
 		data, _, _ = transform.Bytes(decoder, data) // what came before a fault is still text
 	}
 	text := bytes.TrimPrefix(data, []byte("\ufeff"))

@@ -38,10 +38,10 @@ func FuzzGrep(f *testing.F) {
 			return n
 		}
 		q := search.Query{
-			Pattern: pattern, IgnoreCase: take(1) == 1, CRLF: take(1) == 1, Word: take(1) == 1,
+			Pattern: pattern, IgnoreCase: take(1) == 1, CRLF: take(1) == 1, Word: take(2) == 3,
 			Literal: take(2) == 3, Invert: take(2) == 3, Before: take(2) / 3, After: take(2) / 3, MaxCount: take(2) / 3,
 		}
-		text = strings.Repeat(text, 1+take(3)/6*9) // enough for the automaton's lanes
+		text = strings.Repeat(text, 1+take(2)/3*9) // enough for the automaton's lanes
 		plain, ok := asRegexp(q, len(text))
 		if !ok || text == "" {
 			return

@@ -30,20 +30,20 @@ func Glob(ctx context.Context, files *vfs.Files, glob string) iter.Seq2[string, 
 
 // Names says what Find looks for, and where.
 type Names struct {
-	Glob string
+	Glob string // as for [Glob]
 	Path string // the directory that Glob is taken from; the default is "/"
 	// These are as in a Query.
 	GitIgnore   bool
 	Unavailable func(path string, err error)
 }
 
-// Found is a match of Find.
+// Found is a path that [Find] matched, and what is there. A symlink is not followed.
 type Found struct {
 	Path string
 	vfs.Info
 }
 
-// Find is Glob with more to ask, and more in its answers.
+// Find is [Glob] from any directory, with git's ignore rules if they are wanted, and with the [vfs.Info] of each match.
 func Find(ctx context.Context, files *vfs.Files, q Names) iter.Seq2[Found, error] {
 	return func(yield func(Found, error) bool) {
 		if err := find(ctx, files, q, yield); err != nil && !errors.Is(err, errStop) {
@@ -71,7 +71,7 @@ func find(ctx context.Context, files *vfs.Files, q Names, yield func(Found, erro
 		defer dir.Close()
 		top = dir.Handle()
 	}
-	topPath, first := strings.TrimSuffix(top.Path(), "/")+"/", level{at: start}
+	topPath, first := dirPath(top), level{at: start}
 	if q.GitIgnore {
 		first.ignore, _ = ignoresAbove(files, topPath)
 	}

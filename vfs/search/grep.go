@@ -17,16 +17,14 @@ import (
 	"github.com/cairn/cairn/vfs/internal/pattern"
 )
 
-// Limits on a search.
-const (
-	maxContext = 10_000
-	// MaxLine is how much of a line is returned. A longer one is still searched to its end.
-	MaxLine = 4 << 20
-)
+// MaxLine is how many bytes of a line [Grep] returns. A longer one is still searched to its end.
+const MaxLine = 4 << 20
+
+const maxContext = 10_000
 
 // Query says what Grep looks for, and where.
 type Query struct {
-	// Pattern is a regular expression in RE2 syntax, matched against each line.
+	// Pattern is a regular expression in RE2 syntax, matched against each line. It may be up to 64 KiB.
 	Pattern    string
 	Literal    bool // Pattern is plain text
 	IgnoreCase bool
@@ -51,7 +49,7 @@ type Query struct {
 
 	MaxCount      int // selected lines in each file; 0 is no limit
 	Before, After int // lines of context, up to 10,000 each
-	// Spans asks for Line.Spans.
+	// Spans asks for Line.Spans. Empty matches, and lines of context or selected by Invert, have none.
 	Spans bool
 	// FirstSpan asks for only the first of those, which in a long line costs far less. With Word it may take in
 	// the characters around the word.
@@ -69,7 +67,7 @@ type Line struct {
 	Spans   [][2]int // where in Text the matches are
 	Context bool     // it is near a selected line, and is not one
 	Cut     bool     // Text is the first MaxLine bytes
-	Count   int64
+	Count   int64    // of the file's selected lines, with Query.Count
 	// Binary stands in for the lines after a NUL byte. In the file that Query.Path names, it says that
 	// one of them matches. With Cut, it says that a file's search ended there, after some had matched.
 	Binary bool
@@ -178,63 +176,4 @@ func newGrep(files *vfs.Files, q Query) (g *grep, err error) {
 	}
 	g.trigrams = filter.NewQuery(g.matcher.parsed)
 	return g, nil
-}
-
-// A task is a run of files for one worker: enough of them to be worth handing over.
-type task struct {
-	files   []target
-	size    int64
-	results chan []Line
-	err     error // set before results is closed
-}
-
-const (
-	taskFiles   = 16
-	taskBytes   = 512 << 10
-	resultBytes = 128 << 10 // lines are passed on in batches of about this size
-	resultLines = 256
-
-	// A longer line's spans are found only as it is yielded: they can take many times its own memory.
-	maxEarlySpans = 4 << 10
-)
-
-var batches = sync.Pool{New: func() any { return new([resultLines]Line) }}
-
-type target struct {
-	file  vfs.Handle
-	path  string
-	size  int64
-	named bool
-}
-
-// run searches t's files and closes them.
-func (g *grep) run(ctx context.Context, t *task) {
-	defer close(t.results)
-	var lines []Line
-	size := 0
-	flush := func() bool {
-		ok := len(lines) == 0 || send(ctx, t.results, lines)
-		lines, size = nil, 0
-		return ok
-	}
-	emit := func(line Line) bool {
-		if lines == nil {
-			lines = batches.Get().(*[resultLines]Line)[:0]
-		}
-		lines = append(lines, line)
-		size += 128 + len(line.Text) + 16*len(line.Spans)
-		return size < resultBytes && len(lines) < resultLines || flush()
-	}
-	for _, f := range t.files {
-		if t.err == nil {
-			s := scan{grep: g, ctx: ctx, target: f, emit: emit, flush: flush}
-			if err := s.run(); err != nil {
-				t.err = &fs.PathError{Op: "grep", Path: f.path, Err: err}
-			}
-		}
-		_ = f.file.Close() // it was only read
-	}
-	if !flush() {
-		t.err = context.Cause(ctx)
-	}
 }

@@ -10,6 +10,7 @@ import (
 )
 
 // Ignored reports whether a search of "/" with GitIgnore would pass over what a path leads to.
+// It is false for a path that cannot be opened.
 func Ignored(files *vfs.Files, path string) bool {
 	f, err := files.Open(path)
 	if err != nil {
@@ -18,7 +19,7 @@ func Ignored(files *vfs.Files, path string) bool {
 	defer f.Close()
 	at := f.Handle().Path()
 	if info, _ := f.Stat(); info.IsDir() {
-		at = strings.TrimSuffix(at, "/") + "/"
+		at = dirPath(f.Handle())
 	}
 	_, ignored := ignoresAbove(files, at)
 	return ignored

@@ -12,7 +12,7 @@ import (
 	"github.com/cairn/cairn/vfs/internal/index"
 )
 
-// An Embedder turns texts into vectors, as the client in package embed does.
+// An Embedder turns texts into vectors, as the client in package embed does. Searches that share one call it at once.
 type Embedder interface {
 	// Model names what makes the vectors, which are kept under that name.
 	Model() string

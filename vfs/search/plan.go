@@ -3,10 +3,10 @@ package search
 import (
 	"cmp"
 	"context"
+	"errors"
 	"io/fs"
 	"iter"
 	"os"
-	"strings"
 
 	"github.com/cairn/cairn/vfs"
 	"github.com/cairn/cairn/vfs/internal/pattern"
@@ -26,7 +26,7 @@ func (g *grep) plan(ctx context.Context, start func(*task) bool) error {
 	}
 	info, err := top.Stat()
 	if err != nil {
-		return err
+		return errors.Join(err, top.Close())
 	}
 	t := &task{}
 	submit := func() bool {
@@ -35,13 +35,12 @@ func (g *grep) plan(ctx context.Context, start func(*task) bool) error {
 		return len(full.files) == 0 || start(full)
 	}
 	defer submit()
-	topPath := top.Handle().Path()
 	if !info.IsDir() {
-		t.files = []target{{top.Handle(), topPath, info.Size, true}}
+		t.files = []target{{top.Handle(), top.Handle().Path(), info.Size, true}}
 		return nil
 	}
 	defer top.Close()
-	topPath = strings.TrimSuffix(topPath, "/") + "/"
+	topPath := dirPath(top.Handle())
 
 	fsys, scratch := g.files.Unwrap(), &block{}
 	var w walker[scope]
@@ -62,7 +61,7 @@ func (g *grep) plan(ctx context.Context, start func(*task) bool) error {
 				return in, true, nil
 			}
 			file, err := fsys.Open(dir, info.Name, os.O_RDONLY, 0)
-			if vanished(err) || w.passesOver(path, err) {
+			if vanished(err) || w.isDown(path, err) {
 				return in, false, nil
 			} else if err != nil {
 				return in, false, &fs.PathError{Op: "open", Path: path, Err: err}

@@ -9,8 +9,6 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/text/transform"
-
 	"github.com/cairn/cairn/store"
 	"github.com/cairn/cairn/vfs"
 	"github.com/cairn/cairn/vfs/internal/index"
@@ -26,10 +24,11 @@ const (
 
 // Request says what Rank looks for, and where.
 type Request struct {
-	// Text is plain words, and may be anything. Without any, the files that meet Where come in path order.
+	// Text is plain words, and may be anything; its first 8 KiB and 128 terms are used. Without any, the files that
+	// meet Where come in path order.
 	Text string
 	// Where has conditions that a Markdown file's front matter must all meet: a bare key, or as in status=active,
-	// with =, !=, <, <=, > or >=.
+	// with =, !=, <, <=, > or >=. There may be 32.
 	Where []string
 	// Limit is the most hits: 10 by default, and up to 10,000.
 	Limit int
@@ -46,14 +45,6 @@ type Request struct {
 	Embedder Embedder
 	// EmbedTime is how long a search goes on sending it files. The default is 10 seconds.
 	EmbedTime time.Duration
-}
-
-// Decoding says how bytes become text. The zero Decoding knows UTF-8, and UTF-16 with a byte-order mark.
-type Decoding struct {
-	// Decoder is as in a [Query], but is shown all that is read of a file.
-	Decoder func(start []byte) transform.Transformer
-	// Name must be given with a Decoder, and change when that does: what is learned of a file is kept under it.
-	Name string
 }
 
 // Hit is a file that Rank found.

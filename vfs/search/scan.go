@@ -63,7 +63,8 @@ func (s *scan) searchRanges(content tree.Stored, ranges []filter.Range) error {
 	for _, part := range ranges {
 		r := tree.NewRange(from, c, part.Start, part.End)
 		lr := newLineReader(s.ctx, r, s.named, s.grep)
-		lr.started, lr.isText, lr.decoder, s.number, s.size = part.Start > 0, true, nil, part.Line, part.End-part.Start
+		lr.started, lr.isText, lr.decoding = part.Start > 0, true, Decoding{}
+		s.number, s.size = part.Line, part.End-part.Start
 		err := s.search(lr)
 		if r.Release(); err != nil || s.done {
 			return err

@@ -8,7 +8,6 @@ import (
 	"path"
 	"runtime"
 	"slices"
-	"strings"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
@@ -104,7 +103,7 @@ func (r *ranker) list(ctx context.Context, found func(listed) error) error {
 	case !info.IsDir():
 		return found(listed{path: top.Handle().Path(), size: info.Size})
 	}
-	topPath := strings.TrimSuffix(top.Handle().Path(), "/") + "/"
+	topPath := dirPath(top.Handle())
 	ignore, isIgnored := ignoresAbove(r.files, topPath)
 	if isIgnored {
 		ignore = nil

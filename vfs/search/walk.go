@@ -1,8 +1,3 @@
-// Package search finds files by name or by relevance, and lines by content, in any [vfs.Files].
-//
-// But for those of [Rank], results come as they are found, in the byte order of their paths, which start with "/".
-// Stopping the loop stops the work. Symlinks are not followed below the starting point, and names that start with a
-// dot are like any other.
 package search
 
 import (
@@ -51,7 +46,7 @@ func (w *walker[S]) walk(dir vfs.Handle, path string, state S) error {
 		return nil
 	}
 	for e, err := range w.list(dir, path, &state) {
-		if w.passesOver(path, err) {
+		if w.isDown(path, err) {
 			break
 		} else if err != nil {
 			return &fs.PathError{Op: "list", Path: path, Err: err}
@@ -75,7 +70,7 @@ func (w *walker[S]) walk(dir vfs.Handle, path string, state S) error {
 
 func (w *walker[S]) enter(dir vfs.Handle, path, key string, state S) error {
 	sub, err := w.fs.Open(dir, strings.TrimSuffix(key, "/"), vfs.OpenDirectory, 0)
-	if vanished(err) || w.passesOver(path+key, err) {
+	if vanished(err) || w.isDown(path+key, err) {
 		return nil
 	} else if err != nil {
 		return &fs.PathError{Op: "open", Path: path + key, Err: err}
@@ -84,13 +79,17 @@ func (w *walker[S]) enter(dir vfs.Handle, path, key string, state S) error {
 	return w.walk(sub, path+key, state)
 }
 
-func (w *walker[S]) passesOver(path string, err error) bool {
+// isDown reports whether the walk goes on without a path whose source is down, and if so tells of it.
+func (w *walker[S]) isDown(path string, err error) bool {
 	if err == nil || w.unavailable == nil || !errors.Is(err, syscall.EHOSTUNREACH) && !errors.Is(err, syscall.ETIMEDOUT) {
 		return false
 	}
 	w.unavailable(path, err)
 	return true
 }
+
+// dirPath returns a directory's path, ending in a slash.
+func dirPath(dir vfs.Handle) string { return strings.TrimSuffix(dir.Path(), "/") + "/" }
 
 // vanished reports whether a name was removed or replaced after it was listed, or may not be read.
 func vanished(err error) bool {

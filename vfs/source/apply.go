@@ -10,25 +10,23 @@ import (
 	"github.com/cairn/cairn/vfs"
 )
 
-// ErrNothingToRevert is Revert's answer when no apply is left to take back.
-var ErrNothingToRevert = errors.New("there is no apply left to revert")
-
-// ApplyOptions may be nil.
+// ApplyOptions are for [Apply], [Revert] and [Unapplied]. A nil *ApplyOptions is the zero value.
 type ApplyOptions struct {
 	Paths      []string // only the changes at and below these; a move is taken whole if either end is
 	DryRun     bool     // write nothing, and move no base
 	Force      bool     // where there is a conflict, write over the host's file
 	IncludeGit bool     // write under .git too, where hooks and settings can run programs on the host
-	Progress   func(files, bytes int64)
+	// Progress, unless nil, is told often how much has been written to the directory.
+	Progress func(files, bytes int64)
 }
 
 // Applied is what was done to the host, or with DryRun, what would be.
 type Applied struct {
 	Changes  []vfs.Change
 	HeldBack []HeldBack
-	Forced   []vfs.Conflict
-	Sent     int  // how many of the Changes, at their end, are to private routes, which Revert does not take back
-	Resumed  bool // it began by finishing an apply that was interrupted
+	Forced   []vfs.Conflict // those that Force settled
+	Sent     int            // how many of the Changes, at their end, are to private routes, which Revert does not take back
+	Resumed  bool           // it began by finishing an apply that was interrupted
 }
 
 // HeldBack is a path whose changes are not written.
@@ -37,7 +35,7 @@ type HeldBack struct {
 	Git          bool // IncludeGit would take it
 }
 
-// Apply writes a workspace's changes since its base to its source, or those of a snapshot since that one's
+// Apply writes a workspace's changes since its base to its source, or unless snapshot is empty, that one's since its
 // base, and moves the workspace's base for the paths written. It first saves in the store what it replaces.
 //
 // A file that has changed on the host too is merged by lines. If there is any conflict it writes nothing
@@ -45,8 +43,37 @@ type HeldBack struct {
 // setgid bits. It follows no symlink below the source. If it is interrupted, the next Apply finishes it.
 //
 // It then sends the changes of the private routes to their sources, where any change since is a conflict.
-func Apply(ctx context.Context, w *vfs.Workspace, snapshot string, opts *ApplyOptions) (Applied, error) {
-	return applyAll(ctx, w, snapshot, *cmp.Or(opts, &ApplyOptions{}))
+func Apply(ctx context.Context, w *vfs.Workspace, snapshot string, opts *ApplyOptions) (done Applied, err error) {
+	o := *cmp.Or(opts, &ApplyOptions{})
+	c := divide(w, o)
+	if !c.routes {
+		return applyToDirectory(ctx, w, snapshot, &o)
+	}
+	leave, err := waitFor(ctx, w, w.Name())
+	if err != nil {
+		return done, err
+	}
+	defer leave()
+	conflicts, send, err := keeperOf(w).PlanSending(ctx, snapshot, c.wanted, c.held)
+	if err != nil {
+		return done, wrap("apply", w, err)
+	}
+	refused := len(conflicts) > 0 && !o.Force
+	if c.directory != nil {
+		c.directory.DryRun = o.DryRun || refused
+		done, err = applyToDirectory(ctx, w, snapshot, c.directory)
+	}
+	if done.HeldBack = append(done.HeldBack, c.heldBack...); refused {
+		if inDirectory, ok := errors.AsType[*vfs.ConflictError](err); ok {
+			conflicts = append(conflicts, inDirectory.Conflicts...)
+		}
+		return Applied{HeldBack: done.HeldBack}, wrap("apply", w, conflictError(conflicts))
+	} else if err != nil {
+		return done, err
+	}
+	sent, err := send(o.DryRun)
+	done.Changes, done.Forced, done.Sent = append(done.Changes, sent...), append(done.Forced, conflicts...), len(sent)
+	return done, wrap("apply", w, err)
 }
 
 func applyToDirectory(ctx context.Context, w *vfs.Workspace, snapshot string, opts *ApplyOptions) (done Applied, err error) {
@@ -114,39 +141,6 @@ func (a *applier) apply(snapshot string, j journal) error {
 	return cmp.Or(a.agree(this, this.finish()), a.report(p))
 }
 
-// Revert takes back a workspace's latest apply, finished or not, by the rules of Apply: what has changed on
-// the host since is merged, or is a conflict. Its changes count as not yet applied again. Each call goes
-// further back, through the last 16. Of the options, it takes no Paths.
-func Revert(ctx context.Context, w *vfs.Workspace, opts *ApplyOptions) (done Applied, err error) {
-	err = withSource(ctx, "revert the apply of", w, opts, func(a *applier, j journal) error {
-		defer func() { done = a.done }()
-		last := j.last()
-		switch {
-		case len(a.Paths) > 0:
-			return errors.New("an apply is reverted whole, so it takes no paths")
-		case last == nil:
-			return ErrNothingToRevert
-		}
-		_, left, err := a.replay(last.after, last.before, last.pending && !a.Force)
-		for _, at := range left {
-			a.done.HeldBack = append(a.done.HeldBack, HeldBack{Path: at, Reason: "it has changed since, and the apply may not have reached it"})
-		}
-		switch {
-		case err != nil || a.DryRun:
-			return err
-		case last.pending:
-			return keeperOf(w).SetNotes(last.forget())
-		}
-		when, err := last.stamp.Files().Stat("/")
-		if err != nil {
-			return err
-		}
-		keeperOf(w).TellOthers(context.WithoutCancel(ctx), last.base, last.target, when.ModTime)
-		return keeperOf(w).MoveBase(context.WithoutCancel(ctx), last.target, last.base, last.forget())
-	})
-	return done, err
-}
-
 // replay makes on the host, which may have any part of them, the changes between two of its own states.
 // If lenient, it returns the paths that conflict, and leaves them as they are.
 func (a *applier) replay(from, to vfs.Tree, lenient bool) (p *plan, left []string, err error) {
@@ -173,60 +167,4 @@ func (a *applier) report(p *plan) error {
 	changes, err := vfs.Diff(context.WithoutCancel(a.ctx), a.tree(p.host), a.tree(p.merged))
 	a.done.Changes = append(a.done.Changes, changes...)
 	return err
-}
-
-// Unapplied returns the changes that Apply would start from, and those that it would hold back. It reads no
-// host files. For a workspace without a source, that is all of the changes since the base.
-func Unapplied(ctx context.Context, w *vfs.Workspace, snapshot string, opts *ApplyOptions) ([]vfs.Change, []HeldBack, error) {
-	c := divide(w, *cmp.Or(opts, &ApplyOptions{}))
-	changes, held, err := unsent(ctx, w, snapshot, c)
-	if err != nil || c.directory == nil && len(cmp.Or(opts, &ApplyOptions{}).Paths) > 0 {
-		return changes, held, err
-	}
-	own, ownHeld, err := unwritten(ctx, w, snapshot, cmp.Or(c.directory, opts))
-	return append(own, changes...), append(ownHeld, held...), err
-}
-
-func unwritten(ctx context.Context, w *vfs.Workspace, snapshot string, opts *ApplyOptions) ([]vfs.Change, []HeldBack, error) {
-	a, err := newApplier(ctx, w, opts)
-	if err != nil {
-		return nil, nil, err
-	}
-	a.IncludeGit = a.IncludeGit || w.Source().Dir == ""
-	base, chosen, err := a.choose(snapshot)
-	if err != nil {
-		return nil, nil, err
-	}
-	if w.Source().Dir != "" {
-		if p, err := a.probe(base, chosen, &prober{namesOnly: true}); err == nil { // a source that has gone has left nothing out
-			chosen = p.target
-		}
-	}
-	changes, err := vfs.Diff(ctx, a.tree(base), a.tree(chosen))
-	return changes, a.done.HeldBack, err
-}
-
-func wrap(op string, w *vfs.Workspace, err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("%s %s: %w", op, w.Name(), err)
-}
-
-func withSource(ctx context.Context, op string, w *vfs.Workspace, opts *ApplyOptions, fn func(*applier, journal) error) (err error) {
-	defer func() { err = wrap(op, w, err) }()
-	done, err := takeTurn(ctx, w)
-	if err != nil {
-		return err
-	}
-	defer done()
-	j, err := readJournal(w)
-	if err != nil {
-		return err
-	}
-	a, err := newApplier(ctx, w, opts)
-	if err != nil {
-		return err
-	}
-	return fn(a, j)
 }

@@ -147,7 +147,7 @@ func (w *dirWriter) writeFile(name string, e *tree.Entry) error {
 	if w.created(name, err) != nil {
 		return err
 	}
-	mode := e.Mode &^ (fs.ModeSetuid | fs.ModeSetgid)
+	mode := e.Mode &^ setIDs
 	if mode != e.Mode {
 		w.warn(name, errSetuid)
 	}

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"math"
 	"path"
 	"slices"
 	"strings"
@@ -122,6 +123,7 @@ func FuzzUnpack(f *testing.F) {
 func archiveSeeds(f *testing.F, s *store.Store) (seeds [][]byte) {
 	for _, headers := range [][]tar.Header{
 		{{Name: "./d/f", Size: 3, Mode: 0o4755}, {Name: "d/", Typeflag: tar.TypeDir, Mode: 0o700}, {Name: "d/f", Size: 1}},
+		{{Name: "late", ModTime: time.Unix(math.MaxInt64, 0), Format: tar.FormatGNU}, {Name: "early", ModTime: time.Unix(math.MinInt64, 0), Format: tar.FormatGNU}},
 		{{Name: "pipe", Typeflag: tar.TypeFifo}, {Name: "d/", Typeflag: gnuDumpDir, Format: tar.FormatGNU}},
 		{{Name: "é", Size: 2, ModTime: time.Unix(1e9, 5), Format: tar.FormatPAX}, {Name: "d/h", Typeflag: tar.TypeLink, Linkname: "é"}, {Name: "l", Typeflag: tar.TypeSymlink, Linkname: "d"}},
 	} {
@@ -178,7 +180,7 @@ func plainFiles(data []byte) map[string]string {
 		}
 		seen[name] = true
 	}
-	if !bytes.HasPrefix(data, []byte("PK\x03\x04")) {
+	if !bytes.HasPrefix(data, []byte("PK")) {
 		for r := tar.NewReader(bytes.NewReader(data)); ; {
 			h, err := r.Next()
 			if err != nil {

@@ -41,15 +41,15 @@ func importKnowing(ctx context.Context, s *store.Store, hostPath string, opts *O
 	if im.transfer, err = newTransfer(ctx, s, opts); err != nil {
 		return t, err
 	}
-	im.memory = recall(s, hostPath)
-	defer im.memory.hold.Release()
+	im.cache = openCache(s, hostPath)
+	defer im.cache.hold.Release()
 	e, err := im.top(hostPath, known)
 	if err != nil {
 		im.store.Release()
 		return t, &fs.PathError{Op: "import", Path: hostPath, Err: bare(err)}
 	}
 	im.store.Keep(e.Ref)
-	im.memory.save(e)
+	im.cache.save(e)
 	return im.finish(e)
 }
 
@@ -60,7 +60,7 @@ type importer struct {
 	work     chan func()
 	walkers  chan struct{} // has an element for each goroutine that walks, but the first
 	storeDir fs.FileInfo   // nil for a store in memory
-	memory   *memory
+	cache    *importCache
 }
 
 func (im *importer) top(hostPath string, known *tree.Entry) (e tree.Entry, err error) {
@@ -73,8 +73,8 @@ func (im *importer) top(hostPath string, known *tree.Entry) (e tree.Entry, err e
 		if !info.Mode().IsRegular() {
 			return e, special(info.Mode())
 		}
-		mark := im.memory.mark("", info)
-		if im.memory.reuse(mark, im.memory.top, &e) {
+		mark := im.cache.mark("", info)
+		if im.cache.reuse(mark, im.cache.top, &e) {
 			return e, nil
 		}
 		f, err := os.OpenFile(hostPath, readFlags, 0)
@@ -82,7 +82,7 @@ func (im *importer) top(hostPath string, known *tree.Entry) (e tree.Entry, err e
 			return e, err
 		}
 		unreadable, err := im.file(f, &e)
-		im.memory.add(mark)
+		im.cache.add(mark)
 		return e, errors.Join(bare(unreadable), err)
 	}
 
@@ -90,7 +90,7 @@ func (im *importer) top(hostPath string, known *tree.Entry) (e tree.Entry, err e
 	if err != nil {
 		return e, err
 	}
-	if d.entry, d.last = &e, im.memory.top; d.last != nil {
+	if d.entry, d.last = &e, im.cache.top; d.last != nil {
 		// Walking is then most of the work. In a first import it would only scatter what is stored.
 		im.walkers = make(chan struct{}, runtime.GOMAXPROCS(0))
 	}
@@ -196,8 +196,8 @@ func (im *importer) child(d *hostDir, c *tree.Change, wg *sync.WaitGroup) error 
 	c.Link = linkID(info)
 	switch info.Mode().Type() {
 	case 0:
-		mark := im.memory.mark(at, info)
-		if last, _ := tree.Child(im.store, d.last, name); im.memory.reuse(mark, last, &c.Entry) {
+		mark := im.cache.mark(at, info)
+		if last, _ := tree.Child(im.store, d.last, name); im.cache.reuse(mark, last, &c.Entry) {
 			im.advance(1, c.Size)
 			break
 		}
@@ -262,7 +262,7 @@ func (im *importer) childFile(d *hostDir, c *tree.Change, mark uint64) {
 	if c.Remove = unreadable != nil; c.Remove {
 		im.unreadable(d, c, unreadable)
 	} else {
-		im.memory.add(mark)
+		im.cache.add(mark)
 	}
 }
 

@@ -1,8 +1,6 @@
 package source
 
 import (
-	"context"
-	"errors"
 	"path"
 	"slices"
 	"strings"
@@ -46,52 +44,4 @@ func divide(w *vfs.Workspace, opts ApplyOptions) *choice {
 		return h.Path != ""
 	}
 	return c
-}
-
-// joinConflicts returns an error with those of err too, if it has any.
-func joinConflicts(conflicts []vfs.Conflict, err error) error {
-	if e, ok := errors.AsType[*vfs.ConflictError](err); ok {
-		conflicts = append(conflicts, e.Conflicts...)
-	}
-	slices.SortStableFunc(conflicts, func(a, b vfs.Conflict) int { return strings.Compare(a.Path, b.Path) })
-	return &vfs.ConflictError{Conflicts: slices.CompactFunc(conflicts, func(a, b vfs.Conflict) bool { return a.Path == b.Path })}
-}
-
-// applyAll writes nothing anywhere if it finds a conflict.
-func applyAll(ctx context.Context, w *vfs.Workspace, snapshot string, opts ApplyOptions) (done Applied, err error) {
-	c := divide(w, opts)
-	if !c.routes {
-		return applyToDirectory(ctx, w, snapshot, &opts)
-	}
-	leave, err := waitFor(ctx, w, w.Name())
-	if err != nil {
-		return done, err
-	}
-	defer leave()
-	conflicts, send, err := keeperOf(w).PlanSending(ctx, snapshot, c.wanted, c.held)
-	if err != nil {
-		return done, wrap("apply", w, err)
-	}
-	refused := len(conflicts) > 0 && !opts.Force
-	if c.directory != nil {
-		c.directory.DryRun = opts.DryRun || refused
-		done, err = applyToDirectory(ctx, w, snapshot, c.directory)
-	}
-	if done.HeldBack = append(done.HeldBack, c.heldBack...); refused {
-		return Applied{HeldBack: done.HeldBack}, wrap("apply", w, joinConflicts(conflicts, err))
-	} else if err != nil {
-		return done, err
-	}
-	sent, err := send(opts.DryRun)
-	done.Changes, done.Forced, done.Sent = append(done.Changes, sent...), append(done.Forced, conflicts...), len(sent)
-	return done, wrap("apply", w, err)
-}
-
-// unsent returns the changes of the private routes.
-func unsent(ctx context.Context, w *vfs.Workspace, snapshot string, c *choice) ([]vfs.Change, []HeldBack, error) {
-	changes, strays, err := keeperOf(w).PrivateChanges(ctx, snapshot, c.wanted, c.held)
-	for _, at := range strays {
-		c.heldBack = append(c.heldBack, HeldBack{Path: at, Reason: "the source that it was changed for is not attached"})
-	}
-	return changes, c.heldBack, err
 }

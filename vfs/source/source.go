@@ -1,6 +1,10 @@
-// Package source moves trees between a store and the host: directories, archives and streams.
-// It also applies a workspace's changes to the directory that it came from, and refreshes it from there.
-// An import only makes a [vfs.Tree], so one that fails or is cancelled changes no workspace.
+// Package source moves trees between a store and the host.
+//
+// [Import], [Unpack] and [Read] store a directory, an archive and a stream. Each only makes a [vfs.Tree], so one that
+// fails or is cancelled changes no workspace. [Export] writes a tree out.
+//
+// A workspace's source is the directory that it came from. [Apply] writes its changes there, [Unapplied] shows them
+// first, [Revert] takes them back, and [Refresh] brings in what has changed there since.
 package source
 
 import (
@@ -22,7 +26,7 @@ import (
 )
 
 // Options are for an import or an export. A nil *Options is the zero value.
-// Calls to the two functions never overlap.
+// Warn and Progress may be nil, and are called from any goroutine, one call at a time.
 type Options struct {
 	// Exclude leaves out of an import what matches these doublestar globs. One without a slash matches
 	// a name at any depth, and one that starts with "!" lets back in.
@@ -154,16 +158,4 @@ func (t *transfer) finish(e tree.Entry) (vfs.Tree, error) {
 		return vfs.Tree{}, err
 	}
 	return vfs.Tree(tree.New(t.store, e)), nil
-}
-
-// Read stores all of r as one file, with the given permissions and the present time.
-func Read(ctx context.Context, s *store.Store, r io.Reader, perm fs.FileMode) (vfs.Tree, error) {
-	t := &transfer{ctx: ctx, store: s.Hold()}
-	content, err := tree.ReadContent(t.store, &meter{t: t, r: r})
-	if err != nil {
-		return vfs.Tree{}, err
-	}
-	e := newEntry("", perm&tree.PermBits, time.Now().Round(0))
-	e.Content = content
-	return t.finish(e)
 }

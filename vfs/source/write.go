@@ -52,18 +52,18 @@ func (a *applier) write(p *plan) error {
 	defer w.leave(0)
 	for _, c := range p.writes {
 		if c.New.IsDir() && c.Old != nil {
-			err = cmp.Or(err, w.at(c, err, w.setDirMode))
+			err = w.at(c, err, w.setDirMode)
 		}
 	}
 	// Removals come before the rest, since a name may be wanted again, or wanted in another case.
 	for _, c := range slices.Backward(p.writes) {
 		if c.New == nil {
-			err = cmp.Or(err, w.at(c, err, w.remove))
+			err = w.at(c, err, w.remove)
 		}
 	}
 	for _, c := range p.writes {
 		if c.New != nil {
-			err = cmp.Or(err, w.at(c, err, w.put))
+			err = w.at(c, err, w.put)
 		}
 	}
 	for _, at := range slices.Sorted(maps.Keys(w.touched)) {

@@ -1,4 +1,5 @@
-// Package embed turns texts into vectors through an OpenAI-compatible embeddings endpoint.
+// Package embed turns texts into vectors through an OpenAI-compatible embeddings endpoint. [New] returns a client, to be
+// the Embedder of a request in package search.
 //
 // It has no default endpoint, reads no environment (so it uses no proxy) and follows no redirect: texts go only to the
 // URL that it is given.
@@ -32,7 +33,8 @@ type Options struct {
 	Key   string // sent as a bearer token, if set
 }
 
-// A Client is safe for concurrent use.
+// A Client sends texts to one endpoint in batches, and tries again after a failure that may pass.
+// It is safe for concurrent use.
 type Client struct {
 	url, host, model, key string
 	secrets               []string
@@ -48,7 +50,7 @@ type Client struct {
 	downUntil  time.Time
 }
 
-// New checks the options. It sends nothing.
+// New returns a client, or an error that wraps [fs.ErrInvalid]. It sends nothing.
 func New(o Options) (*Client, error) {
 	u, err := url.Parse(strings.TrimSpace(o.URL))
 	key := strings.TrimSpace(o.Key)
