@@ -28,28 +28,6 @@ type auditFilter struct {
 	refused, wrote                     bool
 }
 
-// moment is a flag for a time, or how long ago it was.
-type moment struct {
-	inv *invocation
-	time.Time
-}
-
-func (m *moment) Type() string   { return "TIME" }
-func (m *moment) String() string { return "" }
-
-func (m *moment) Set(text string) (err error) {
-	if ago, err := durations.parse(text); err == nil {
-		m.Time = time.Now().Add(-time.Duration(ago))
-		return nil
-	}
-	for _, layout := range []string{time.RFC3339, time.DateTime, "2006-01-02 15:04", time.DateOnly} {
-		if m.Time, err = time.ParseInLocation(layout, text, m.inv.local(time.Now()).Location()); err == nil {
-			return nil
-		}
-	}
-	return errors.New("not a time, such as 2026-01-31 or 2026-01-31T09:00:00Z, nor how long ago, such as 2h")
-}
-
 func (f *auditFilter) passes(e *host.AuditEntry) bool {
 	for _, pair := range [][2]string{{f.id, e.ID}, {f.door, e.Door}, {f.action, e.Action}, {f.out, e.Outcome}, {f.actor, e.Actor}} {
 		// "run" takes "run python", and a token all who share it.

@@ -58,7 +58,7 @@ func (inv *invocation) noteScratch(w *host.Workspace, at string, err error) erro
 }
 
 func writeVerb(inv *invocation) *cobra.Command {
-	var offset size
+	var offset int64
 	var appending bool
 	var cmd *cobra.Command
 	var input io.Reader
@@ -70,7 +70,7 @@ func writeVerb(inv *invocation) *cobra.Command {
 		case appending:
 			return w.Append(inv.ctx, paths[0], in)
 		case cmd.Flags().Changed("offset"):
-			return w.PutAt(inv.ctx, paths[0], in, int64(offset))
+			return w.PutAt(inv.ctx, paths[0], in, offset)
 		default:
 			return w.Put(inv.ctx, paths[0], in)
 		}
@@ -85,7 +85,7 @@ func writeVerb(inv *invocation) *cobra.Command {
 		}
 		return write(cmd, args)
 	}
-	cmd.Flags().Var(&offset, "offset", "write over the file from here, and keep the rest of it")
+	cmd.Flags().Var(amount{&offset, sizes}, "offset", "write over the file from here, and keep the rest of it")
 	cmd.Flags().BoolVar(&appending, "append", false, "add to the end of the file")
 	cmd.MarkFlagsMutuallyExclusive("offset", "append")
 	return cmd

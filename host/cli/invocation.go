@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -58,6 +59,16 @@ func (inv *invocation) lookupEnv(key string) (string, bool) {
 func (inv *invocation) getenv(key string) string {
 	value, _ := inv.lookupEnv(key)
 	return value
+}
+
+func (inv *invocation) home() string { return cmp.Or(inv.getenv("HOME"), inv.getenv("USERPROFILE")) }
+
+// expandHome is for a "~" that no shell has seen: one within an argument, or from an MCP client.
+func expandHome(path, home string) string {
+	if home != "" && strings.HasPrefix(path+"/", "~/") {
+		return home + path[1:]
+	}
+	return path
 }
 
 // absolute resolves a path on the host. It does not clean it: "link/.." is the system's to resolve.

@@ -2,9 +2,6 @@ package cli
 
 import (
 	"errors"
-	"strconv"
-	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -26,72 +23,6 @@ func limitFlags(cmd *cobra.Command, l *wasi.Limits, running bool) {
 	flags.Var(limit{&l.ModuleSize, sizes}, "max-module-size", "refuse a larger module")
 	flags.Var(limit{(*int64)(&l.CompileTimeout), durations}, "compile-timeout", "give up compiling after this long")
 	flags.Var(limit{(*int64)(&l.QueueTimeout), durations}, "queue-timeout", "give up waiting for other jobs after this long")
-}
-
-// A unit is how one kind of limit is written.
-type unit struct {
-	name  string
-	parse func(string) (int64, error)
-	show  func(int64) string
-}
-
-var (
-	sizes = unit{"SIZE", func(text string) (int64, error) {
-		var s size
-		err := s.Set(text)
-		return int64(s), err
-	}, showSize}
-	durations = unit{"DURATION", func(text string) (int64, error) {
-		d, err := time.ParseDuration(text)
-		if days, dayErr := strconv.ParseUint(strings.TrimSuffix(text, "d"), 10, 16); err != nil && dayErr == nil && strings.HasSuffix(text, "d") {
-			d, err = time.Duration(days)*24*time.Hour, nil
-		}
-		if err != nil || d < 0 {
-			return 0, errors.New("not a duration, such as 30s, 5m, 12h or 7d")
-		}
-		return int64(d), nil
-	}, func(n int64) string { return time.Duration(n).String() }}
-	counts = unit{"N", func(text string) (int64, error) {
-		n, err := strconv.ParseInt(text, 10, 64)
-		if err != nil || n < 0 {
-			return 0, errors.New("not a count, such as 1000")
-		}
-		return n, nil
-	}, func(n int64) string { return strconv.FormatInt(n, 10) }}
-)
-
-// amount is a flag for a number in some unit.
-type amount struct {
-	value *int64
-	unit  unit
-}
-
-func (a amount) Type() string { return a.unit.name }
-
-func (a amount) String() string {
-	if *a.value <= 0 {
-		return "0"
-	}
-	return a.unit.show(*a.value)
-}
-
-func (a amount) Set(text string) (err error) {
-	*a.value, err = a.unit.parse(text)
-	return err
-}
-
-// limit is a flag for a field of wasi.Limits. Here 0 is no limit, which there is -1.
-type limit amount
-
-func (l limit) Type() string   { return amount(l).Type() }
-func (l limit) String() string { return amount(l).String() }
-
-func (l limit) Set(text string) error {
-	err := amount(l).Set(text)
-	if *l.value == 0 {
-		*l.value = -1
-	}
-	return err
 }
 
 var jobErrors = []struct {

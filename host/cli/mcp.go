@@ -65,7 +65,7 @@ func (s *mcpServer) checkFrom() error {
 		return nil
 	}
 	from := physical(s.absolute(s.from))
-	home, _ := filepath.EvalSymlinks(cmp.Or(s.getenv("HOME"), s.getenv("USERPROFILE")))
+	home, _ := filepath.EvalSymlinks(s.home())
 	if !filepath.IsAbs(home) {
 		home = string(filepath.Separator)
 	}

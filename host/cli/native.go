@@ -40,21 +40,28 @@ func (g *grants) options(inv *invocation) (*native.Options, error) {
 	opts := g.Options
 	opts.Env, opts.SearchPath, opts.Home = inv.passOn(g.Env), inv.getenv("PATH"), inv.getenv("HOME")
 	for i, text := range slices.Concat(g.readOnly, g.writable) {
-		from, to := text, ""
-		if colon := strings.LastIndex(text, ":"); colon >= 0 {
-			from, to = text[:colon], text[colon+1:]
-		}
-		if rest, ok := strings.CutPrefix(from+"/", "~/"); ok && opts.Home != "" { // an MCP client has no shell to do this
-			from = filepath.Join(opts.Home, rest)
-		}
-		if from == "" || strings.HasSuffix(text, ":") {
-			return nil, fmt.Errorf("the bind %q is not HOST:PATH", text)
-		} else if to == "" && filepath.IsLocal(from) {
-			to = from
+		from, to, err := parseBind(text, opts.Home)
+		if err != nil {
+			return nil, err
 		}
 		opts.Binds = append(opts.Binds, native.Bind{Host: physical(inv.absolute(from)), Path: to, Write: i >= len(g.readOnly)})
 	}
 	return &opts, nil
+}
+
+// parseBind splits HOST:PATH at its last colon. Without one, PATH is HOST if that lies below the working directory, and otherwise empty.
+func parseBind(text, home string) (from, to string, err error) {
+	from = text
+	if colon := strings.LastIndex(text, ":"); colon >= 0 {
+		from, to = text[:colon], text[colon+1:]
+	}
+	if from == "" || strings.HasSuffix(text, ":") {
+		return "", "", fmt.Errorf("the bind %q is not HOST:PATH", text)
+	}
+	if from = expandHome(from, home); to == "" && filepath.IsLocal(from) {
+		to = from
+	}
+	return from, to, nil
 }
 
 // passOn gives each bare name the invocation's value, and leaves it out if there is none.

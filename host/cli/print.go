@@ -2,18 +2,13 @@ package cli
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
-	"time"
 	"unicode"
 	"unicode/utf8"
-
-	"github.com/dustin/go-humanize"
 )
 
 // Errors in writing to inv.out stay with it, and come out when it is flushed.
@@ -111,32 +106,4 @@ func unlessUTF8(text string) []byte {
 		return nil
 	}
 	return []byte(text)
-}
-
-func showSize(n int64) string { return strings.ReplaceAll(humanize.IBytes(uint64(n)), " ", "") }
-
-func showTime(t time.Time) string { return t.Format(time.DateTime) }
-
-// size is a flag that takes 4096, 512MiB or 1.5GB.
-type size int64
-
-// sizeSyntax leaves out what humanize would guess at: commas, and a fraction of a byte.
-var sizeSyntax = regexp.MustCompile(`^\d+( ?[bB]|(\.\d+)? ?[kKmMgGtT]\w*)?$`)
-
-func (s *size) Type() string { return "SIZE" }
-
-func (s *size) String() string {
-	if *s == 0 {
-		return "0"
-	}
-	return showSize(int64(*s))
-}
-
-func (s *size) Set(text string) error {
-	n, err := humanize.ParseBigBytes(text)
-	if err != nil || !n.IsInt64() || !sizeSyntax.MatchString(text) {
-		return errors.New("not a size, such as 4096 or 512MiB")
-	}
-	*s = size(n.Int64())
-	return nil
 }

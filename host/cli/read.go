@@ -203,7 +203,7 @@ func statVerb(inv *invocation) *cobra.Command {
 }
 
 func catVerb(inv *invocation) *cobra.Command {
-	var offset, length size
+	var offset, length int64
 	var cmd *cobra.Command
 	cmd = inv.verb("cat REF PATH", "Print a file, or a range of it", func(args []string) error {
 		files, err := inv.files(args[0])
@@ -224,14 +224,14 @@ func catVerb(inv *invocation) *cobra.Command {
 		if !cmd.Flags().Changed("length") {
 			length = math.MaxInt64
 		}
-		n := min(int64(length), max(0, info.Size-int64(offset)))
+		n := min(length, max(0, info.Size-offset))
 		p := inv.progress("reading", n)
 		defer p.clear()
 		p.hidden = p.hidden || !inv.stdoutIsFile // or it would run into the output, or the next program's
-		_, err = io.CopyBuffer(output{inv}, p.reader(io.NewSectionReader(f, int64(offset), n)), make([]byte, 256<<10))
+		_, err = io.CopyBuffer(output{inv}, p.reader(io.NewSectionReader(f, offset, n)), make([]byte, 256<<10))
 		return err
 	})
-	cmd.Flags().Var(&offset, "offset", "start this many bytes in")
-	cmd.Flags().Var(&length, "length", "print at most this many bytes")
+	cmd.Flags().Var(amount{&offset, sizes}, "offset", "start this many bytes in")
+	cmd.Flags().Var(amount{&length, sizes}, "length", "print at most this many bytes")
 	return cmd
 }

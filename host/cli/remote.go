@@ -37,28 +37,40 @@ func newRemoteFlags(inv *invocation, cmd *cobra.Command, f *remoteFlags) {
 
 // locate returns a remote's URL in one spelling, and with named set, the name that ends the one given.
 func (f *remoteFlags) locate(given string, named bool) (address, name string, err error) {
-	form := "s3://BUCKET/PREFIX" + when(named, "/NAME") + " or file:///DIR" + when(named, "/NAME")
-	u, err := url.Parse(given)
+	u, name, err := parseRemote(given, named)
 	switch {
-	case err != nil || u.Scheme != "s3" && u.Scheme != "file" || u.Opaque != "" || u.Scheme == "file" && u.Host != "":
-		return "", "", errors.New("a remote's URL is " + form)
-	case u.User != nil:
-		return "", "", errors.New("a remote's URL cannot have keys in it: they come from the AWS variables and files")
-	}
-	if named {
-		if u.Path, name = path.Split(u.Path); name == "" {
-			return "", "", errors.New("the URL must end with the workspace's name: " + form)
-		} else if err := vfs.CheckName(name); err != nil {
-			return "", "", err
-		}
-	}
-	if u.Path, u.RawPath = strings.TrimRight(u.Path, "/"), ""; u.Scheme == "s3" {
+	case err != nil:
+		return "", "", err
+	case u.Scheme == "s3":
 		address, err = s3.Locate(u.String(), f.inv.getenv)
 		return address, name, err
 	}
-	u.Path = path.Clean("/" + u.Path)
 	_, err = f.inv.hostPath(u.Path)
 	return u.String(), name, err
+}
+
+func parseRemote(given string, named bool) (u *url.URL, name string, err error) {
+	form := "s3://BUCKET/PREFIX" + when(named, "/NAME") + " or file:///DIR" + when(named, "/NAME")
+	u, err = url.Parse(given)
+	switch {
+	case err != nil || u.Scheme != "s3" && u.Scheme != "file" || u.Opaque != "" || (u.Scheme == "file") != (u.Host == ""):
+		return nil, "", errors.New("a remote's URL is " + form)
+	case u.User != nil:
+		return nil, "", errors.New("a remote's URL cannot have keys in it: they come from the AWS variables and files")
+	case strings.Contains(given, "#") || u.Scheme == "file" && strings.Contains(given, "?"):
+		return nil, "", errors.New("in the path of a remote's URL, write # as %23 and ? as %3F")
+	}
+	if named {
+		if u.Path, name = path.Split(u.Path); name == "" {
+			return nil, "", errors.New("the URL must end with the workspace's name: " + form)
+		} else if err := vfs.CheckName(name); err != nil {
+			return nil, "", err
+		}
+	}
+	if u.Path, u.RawPath = strings.TrimRight(u.Path, "/"), ""; u.Scheme == "file" {
+		u.Path = path.Clean("/" + u.Path)
+	}
+	return u, name, nil
 }
 
 func when(condition bool, text string) string {

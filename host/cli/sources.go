@@ -26,10 +26,7 @@ func (inv *invocation) completeRoute(r *vfs.Route) (err error) {
 	usual := ""
 	switch scheme, rest, _ := strings.Cut(r.Source, ":"); scheme {
 	case "dir":
-		if below, ok := strings.CutPrefix(rest+"/", "~/"); ok && inv.getenv("HOME") != "" { // no shell expands it there
-			rest = inv.getenv("HOME") + "/" + below
-		}
-		rest, err = inv.hostPath(rest)
+		rest, err = inv.hostPath(expandHome(rest, inv.getenv("HOME")))
 		r.Source = "dir:" + rest
 	case "s3":
 		if r.Credentials == "" && inv.getenv("AWS_ACCESS_KEY_ID") != "" {
@@ -60,7 +57,7 @@ func (inv *invocation) completeRoute(r *vfs.Route) (err error) {
 }
 
 func (inv *invocation) inHome(name string) string {
-	if home := cmp.Or(inv.getenv("HOME"), inv.getenv("USERPROFILE")); home != "" {
+	if home := inv.home(); home != "" {
 		return filepath.Join(home, name)
 	}
 	return ""

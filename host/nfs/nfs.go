@@ -85,7 +85,7 @@ func (s *server) serve(ctx context.Context, l net.Listener) error {
 	err = s.accept(ctx, l, &running)
 	stop()
 	running.Wait()
-	err = cmp.Or(exposure.Err(), errors.Join(err, s.open.closeUnused(time.Now().Add(time.Hour))))
+	err = cmp.Or(exposure.Err(), errors.Join(err, s.open.closeAll()))
 	return errors.Join(err, exposure.Close(err))
 }
 

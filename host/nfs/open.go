@@ -94,6 +94,8 @@ func (o *openFiles) makeRoom(id uint64) {
 
 func (o *openFiles) close(id uint64) error { return o.with(id, false, o.closeBoth) }
 
+func (o *openFiles) closeAll() error { return o.closeUnused(time.Now().Add(time.Hour)) }
+
 func (o *openFiles) closeUnused(since time.Time) (err error) {
 	o.mu.Lock()
 	idle := maps.Clone(o.files)

@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"io/fs"
 	"net"
 	"os"
+	"slices"
 	"time"
 )
 
@@ -30,9 +32,9 @@ type Client struct {
 
 // Dial sends a request to the server of a store.
 func Dial(ctx context.Context, store string, request Request) (*Client, error) {
-	c := &Client{}
+	var conn *net.UnixConn
 	err := withAddress(store, func(addr *net.UnixAddr) (err error) {
-		c.conn, err = net.DialUnix("unix", nil, addr)
+		conn, err = net.DialUnix("unix", nil, addr)
 		return err
 	})
 	if errors.Is(err, fs.ErrPermission) {
@@ -40,8 +42,12 @@ func Dial(ctx context.Context, store string, request Request) (*Client, error) {
 	} else if err != nil {
 		return nil, ErrAbsent
 	}
-	if err := c.greet(ctx, request); err != nil {
-		_ = c.conn.Close()
+	c := &Client{link: link{conn: conn}}
+	if c.pid, err = checkPeer(conn); err == nil { // before it is sent the environment
+		err = c.greet(ctx, request)
+	}
+	if err != nil {
+		_ = conn.Close()
 		return nil, err
 	}
 	return c, nil
@@ -49,19 +55,15 @@ func Dial(ctx context.Context, store string, request Request) (*Client, error) {
 
 func (c *Client) greet(ctx context.Context, request Request) error {
 	const patience = 15 * time.Second
-	pid, err := checkPeer(c.conn) // before it is sent the environment
-	if err != nil {
-		return err
-	}
 	defer context.AfterFunc(ctx, func() { _ = c.conn.Close() })()
 	request.Protocol = protocol
 	var g greeting
-	err = errors.Join(c.conn.SetDeadline(time.Now().Add(patience)), c.sendJSON(request), c.receiveJSON(&g), c.conn.SetDeadline(time.Time{}))
-	switch c.pid, c.Notice = g.PID, g.Notice; {
+	err := errors.Join(c.conn.SetDeadline(time.Now().Add(patience)), c.sendJSON(request), c.receiveJSON(&g), c.conn.SetDeadline(time.Time{}))
+	switch c.pid, c.Notice = cmp.Or(g.PID, c.pid), g.Notice; {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	case errors.Is(err, os.ErrDeadlineExceeded):
-		return fmt.Errorf("the process that holds the store (pid %d) does not answer; if it is suspended, resume it, or else kill it", pid)
+		return fmt.Errorf("the process that holds the store (pid %d) does not answer; if it is suspended, resume it, or else kill it", c.pid)
 	case err != nil || g.Leaving: // a server does nothing until it has sent its greeting
 		return ErrAbsent
 	case g.Refusal != "":
@@ -100,16 +102,15 @@ func (c *Client) Relay(ctx context.Context, streams Streams) (status int, err er
 		case f.kind == frameExit:
 			return int(f.number), nil
 		case f.kind == frameStdin:
-			if input == nil {
-				input = make([]byte, maxPiece)
-			}
-			go func() {
-				n, err := streams.Stdin.Read(input[:min(max(f.number, 0), maxPiece)])
+			wanted := int(min(max(f.number, 0), maxPiece))
+			input = slices.Grow(input[:0], wanted)[:wanted]
+			go func(input []byte) {
+				n, err := streams.Stdin.Read(input)
 				if ctx.Err() != nil {
 					passOnSignal() // ahead of the answer, which it may be the cause of
 				}
 				_ = c.send(answer(f.kind, input[:n], err))
-			}()
+			}(input)
 		case f.kind <= frameStderr:
 			go func() {
 				_, err := [...]io.Writer{frameStdout: streams.Stdout, frameStderr: streams.Stderr}[f.kind].Write(f.data)

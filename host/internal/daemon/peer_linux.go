@@ -3,7 +3,7 @@ package daemon
 import (
 	"fmt"
 	"os"
-	"regexp"
+	"strings"
 
 	"golang.org/x/sys/unix"
 )
@@ -16,8 +16,6 @@ func peer(fd int) (pid, uid int, err error) {
 	return int(cred.Pid), int(cred.Uid), nil
 }
 
-var identity = regexp.MustCompile(`(?m)^(Gid|Groups|CapEff|NoNewPrivs|Seccomp|Seccomp_filters):.*`)
-
 // view is the same for two processes to which a path means the same file, with the same access, as far as
 // can be told: Landlock cannot be.
 func view(pid int) string {
@@ -27,5 +25,12 @@ func view(pid int) string {
 	status, _ := os.ReadFile(proc + "/status")
 	var root unix.Stat_t
 	_ = unix.Stat(proc+"/root", &root)
-	return fmt.Sprint(mounts, users, root.Dev, root.Ino, identity.FindAllString(string(status), -1))
+	seen := fmt.Sprintln(mounts, users, root.Dev, root.Ino)
+	for line := range strings.Lines(string(status)) {
+		switch field, _, _ := strings.Cut(line, ":"); field {
+		case "Gid", "Groups", "CapEff", "NoNewPrivs", "Seccomp", "Seccomp_filters":
+			seen += line
+		}
+	}
+	return seen
 }

@@ -23,8 +23,8 @@ import (
 const protocol = 1
 
 const (
-	maxFrame = 16 << 20 // a request has a whole command line and environment
-	maxPiece = 1 << 20  // of a stream
+	maxRequest = 16 << 20 // it has a whole command line and environment
+	maxPiece   = 1 << 20  // of a stream, and in any other frame
 )
 
 // Text is any bytes. JSON would alter a string that is not UTF-8.
@@ -135,7 +135,7 @@ func (e streamError) Unwrap() error { return e.errno }
 
 // A link is a connection that any goroutine may send on, and one receives from.
 type link struct {
-	conn    *net.UnixConn
+	conn    net.Conn
 	sending sync.Mutex
 	// Each stream has one operation under way at most, so its data lasts until that is answered.
 	buffers [frameExit + 1][]byte
@@ -157,7 +157,7 @@ func (l *link) receive() (f frame, err error) {
 	}
 	f.kind, f.number = head[0], int32(binary.LittleEndian.Uint32(head[1:]))
 	size := binary.LittleEndian.Uint32(head[5:])
-	if f.kind > frameExit || size > maxFrame {
+	if f.kind > frameExit || size > maxRequest || size > maxPiece && f.kind != frameJSON {
 		return f, fmt.Errorf("a message of kind %d and %d bytes is not of this protocol", f.kind, size)
 	}
 	f.data = slices.Grow(l.buffers[f.kind][:0], int(size))[:size]
@@ -178,6 +178,8 @@ func (l *link) receiveJSON(v any) error {
 	f, err := l.receive()
 	if err != nil {
 		return err
+	} else if f.kind != frameJSON {
+		return fmt.Errorf("a message of kind %d came before the greeting", f.kind)
 	}
 	return json.Unmarshal(f.data, v)
 }

@@ -19,8 +19,8 @@ const (
 	lastWait = 3 * time.Second
 )
 
-// ErrStopped is why commands end when their server does.
-var ErrStopped = errors.New("the process that holds the store is closing it")
+// errStopped is why commands end when their server does.
+var errStopped = errors.New("the process that holds the store is closing it")
 
 // Config says how a store is served. The caller must hold that store.
 type Config struct {
@@ -72,7 +72,7 @@ func (s *Server) Done() <-chan struct{} { return s.ctx.Done() }
 // Close cancels the commands in progress, and waits for them.
 func (s *Server) Close() error {
 	s.mu.Lock()
-	s.end(ErrStopped)
+	s.end(errStopped)
 	s.socket.close()
 	s.mu.Unlock()
 	s.commands.Wait()
@@ -100,7 +100,7 @@ func (s *Server) rest() {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		if s.working == 0 {
-			s.end(ErrStopped)
+			s.end(errStopped)
 		}
 	})
 }
@@ -143,15 +143,16 @@ func (s *Server) accept(socket *socket) {
 		case err != nil:
 			time.Sleep(10 * time.Millisecond) // out of descriptors, most likely
 		default:
-			go s.serve(&link{conn: conn})
+			go s.serve(conn)
 		}
 	}
 }
 
-func (s *Server) serve(l *link) {
+func (s *Server) serve(conn *net.UnixConn) {
+	l := &link{conn: conn}
 	var c Command
 	var err error
-	if c.PID, err = checkPeer(l.conn); err == nil {
+	if c.PID, err = checkPeer(conn); err == nil {
 		err = errors.Join(l.conn.SetReadDeadline(time.Now().Add(requestWait)), l.receiveJSON(&c.Request), l.conn.SetReadDeadline(time.Time{}))
 	}
 	if err != nil {
@@ -190,12 +191,12 @@ func (s *Server) admit(l *link, r Command) greeting {
 	case r.Stop:
 		s.stoppers = append(s.stoppers, l)
 		_ = l.sendJSON(g) // before the process can exit
-		s.end(ErrStopped)
+		s.end(errStopped)
 	case s.ctx.Err() != nil:
 		g.Leaving = true
 	case (isOther || r.Foreign) && s.Idle > 0 && s.working == 0 && (r.Replace || r.Protocol != protocol):
 		g.Leaving = true
-		s.end(ErrStopped)
+		s.end(errStopped)
 	case r.Protocol != protocol:
 		g.Refusal = fmt.Sprintf("the store is held by a version of cairn (pid %d) that this one cannot talk to, and is in use; "+
 			"wait for it, or use that version", g.PID)
