@@ -17,19 +17,19 @@ import (
 const shownPaths = 3
 
 var (
-	outcomes = strings.Fields("ok refused conflict not-found throttled cancelled exit error unfinished")
-	doors    = strings.Fields("mcp http cli go")
+	auditOutcomes = []string{"ok", "refused", "conflict", "not-found", "throttled", "cancelled", "exit", "error", "unfinished"}
+	auditDoors    = []string{"mcp", "http", "cli", "fuse", "nfs", "go"}
 )
 
 // An auditFilter passes what meets all its parts that are set.
 type auditFilter struct {
-	since, until                       moment
-	id, actor, door, action, out, path string
-	refused, wrote                     bool
+	since, until                           moment
+	id, actor, door, action, outcome, path string
+	refused, wrote                         bool
 }
 
 func (f *auditFilter) passes(e *host.AuditEntry) bool {
-	for _, pair := range [][2]string{{f.id, e.ID}, {f.door, e.Door}, {f.action, e.Action}, {f.out, e.Outcome}, {f.actor, e.Actor}} {
+	for _, pair := range [][2]string{{f.id, e.ID}, {f.door, e.Door}, {f.action, e.Action}, {f.outcome, e.Outcome}, {f.actor, e.Actor}} {
 		// "run" takes "run python", and a token all who share it.
 		if want, got := pair[0], pair[1]; want != "" && want != got && !strings.HasPrefix(got, want+" ") && !strings.HasPrefix(got, want+"/") && !strings.HasSuffix(got, "/"+want) {
 			return false
@@ -62,24 +62,24 @@ func auditVerb(inv *invocation) *cobra.Command {
 				return errors.New("--path has a [ or a { that is not closed")
 			}
 		}
-		if f.out != "" && !slices.Contains(outcomes, strings.Fields(f.out + " .")[0]) || f.door != "" && !slices.Contains(doors, f.door) {
-			return fmt.Errorf("--outcome takes one of %v, and --door one of %v", outcomes, doors)
+		if f.outcome != "" && !slices.Contains(auditOutcomes, strings.Fields(f.outcome + " .")[0]) || f.door != "" && !slices.Contains(auditDoors, f.door) {
+			return fmt.Errorf("--outcome takes one of %v, and --door one of %v", auditOutcomes, auditDoors)
 		}
-		return inv.printAudit(append(args, "")[0], &f, int(last))
+		return inv.printAudit(optional(args, 0), &f, int(last))
 	})
 	flags := cmd.Flags()
-	flags.Var(&f.since, "since", "only from this time, or this long ago")
-	flags.Var(&f.until, "until", "only up to this time")
-	flags.StringVar(&f.path, "path", "", "only those that used a path at or below this `GLOB`")
+	flags.Var(&f.since, "since", "only from this time, such as 2026-01-31, or this long ago, such as 2h")
+	flags.Var(&f.until, "until", "only up to this time, or this long ago")
+	flags.StringVar(&f.path, "path", "", "only those that used a path at or below `GLOB`")
 	flags.BoolVar(&f.refused, "refused", false, "only those that were refused something")
 	flags.BoolVar(&f.wrote, "wrote", false, "only those that wrote something")
-	flags.StringVar(&f.action, "action", "", "only this tool or operation, or \"run\" (`NAME`)")
-	flags.StringVar(&f.out, "outcome", "", "only one `WORD` of "+strings.Join(outcomes, ", "))
-	flags.StringVar(&f.actor, "by", "", "only this `ACTOR`'s")
-	flags.StringVar(&f.door, "door", "", "only one `NAME` of "+strings.Join(doors, ", "))
+	flags.StringVar(&f.action, "action", "", "only the tool or operation `NAME`, such as write_file or run")
+	flags.StringVar(&f.outcome, "outcome", "", "only those that ended as `WORD`: "+strings.Join(auditOutcomes, ", "))
+	flags.StringVar(&f.actor, "actor", "", "only those of the actor `NAME`")
+	flags.StringVar(&f.door, "door", "", "only those that came by `NAME`: "+strings.Join(auditDoors, ", "))
 	flags.StringVar(&f.id, "id", "", "only the request with this `ID`")
-	flags.Var(amount{&last, counts}, "last", "only the newest of those")
-	cmd.Long = cmd.Short + ". Without WS, it lists the requests that named no workspace, or were not admitted to one. --json has every path."
+	flags.Var(amount{&last, counts}, "last", "only the newest N of those")
+	cmd.Long = cmd.Short + ".\nWithout WS, it lists the requests that named no workspace, or were not admitted to one. --json has every path."
 	cmd.Example = "  cairn audit task-1 --refused\n  cairn audit task-1 --since 1h --wrote --path '*.go'"
 	return cmd
 }

@@ -85,7 +85,7 @@ func writeVerb(inv *invocation) *cobra.Command {
 		}
 		return write(cmd, args)
 	}
-	cmd.Flags().Var(amount{&offset, sizes}, "offset", "write over the file from here, and keep the rest of it")
+	cmd.Flags().Var(amount{&offset, sizes}, "offset", "write over the file from this many bytes in, and keep the rest of it")
 	cmd.Flags().BoolVar(&appending, "append", false, "add to the end of the file")
 	cmd.MarkFlagsMutuallyExclusive("offset", "append")
 	return cmd
@@ -99,7 +99,7 @@ func mkdirVerb(inv *invocation) *cobra.Command {
 		}
 		return w.WithParents(paths[0], func() error { return w.Mkdir(paths[0], dirPerm) })
 	})
-	cmd.Flags().BoolVarP(&existOK, "parents", "p", false, "no error if it is there already")
+	cmd.Flags().BoolVarP(&existOK, "parents", "p", false, "succeed if it is there already")
 	return cmd
 }
 
@@ -115,7 +115,7 @@ func rmVerb(inv *invocation) *cobra.Command {
 		}
 		return hinted{err, "-r removes it and all that is in it"}
 	})
-	cmd.Flags().BoolVarP(&recursive, "recursive", "r", false, "with all that is in it")
+	cmd.Flags().BoolVarP(&recursive, "recursive", "r", false, "remove a directory and all that is in it")
 	return cmd
 }
 
@@ -150,6 +150,6 @@ func cpVerb(inv *invocation) *cobra.Command {
 		}
 		return w.Copy(f.Handle().Path(), to)
 	})
-	cmd.Flags().BoolVarP(&recursive, "recursive", "r", false, "a directory and all that is in it, with symlinks as symlinks")
+	cmd.Flags().BoolVarP(&recursive, "recursive", "r", false, "copy a directory and all that is in it, with symlinks as symlinks")
 	return cmd
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -18,6 +19,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/rogpeppe/go-internal/testscript"
+	"github.com/spf13/cobra"
 
 	"github.com/cairn/cairn/host/internal/daemon"
 )
@@ -199,4 +201,33 @@ func TestASignalEndsAVerbThatNobodyIsReading(t *testing.T) {
 		}
 		_ = r.Close()
 	}
+}
+
+func TestAFlagMeansOneThingInEveryVerb(t *testing.T) {
+	kinds, names := map[string]string{}, map[string]string{} // by name; by letter
+	var visit func(*cobra.Command)
+	visit = func(cmd *cobra.Command) {
+		for line := range strings.Lines(cmd.LocalFlags().FlagUsages()) {
+			letter, rest, _ := strings.Cut(line, "--")
+			spelling, usage, _ := strings.Cut(rest, "  ")
+			name, _, _ := strings.Cut(spelling, " ")
+			kind := cmd.Flag(name).Value.Type()
+			if was := cmp.Or(kinds[name], kind); was != kind {
+				t.Errorf("--%s is a %s in %s, and elsewhere a %s", name, kind, cmd.Name(), was)
+			}
+			if letter = strings.TrimSpace(letter); cmd.Name() != "grep" { // whose letters are grep's
+				if was := cmp.Or(names[letter], name); letter != "" && was != name {
+					t.Errorf("%s is --%s in %s, and elsewhere --%s", letter, name, cmd.Name(), was)
+				}
+				names[letter] = name
+			}
+			if kinds[name] = kind; kind == "stringArray" && !strings.Contains(usage, "may be repeated") {
+				t.Errorf("%s does not say that --%s may be repeated", cmd.Name(), name)
+			}
+		}
+		for _, below := range cmd.Commands() {
+			visit(below)
+		}
+	}
+	visit(newRoot(&invocation{}))
 }

@@ -12,11 +12,19 @@ import (
 	"github.com/spf13/cobra"
 )
 
-const about = `cairn keeps private workspaces in one store, runs WASI tools in them, and takes them back in time.
+const about = `cairn gives each task a private copy of a project, called a workspace. Agents, scripts and tools work
+there; you review what they did, and apply it to the project or undo it.
+
+  cairn create task-1 --from ~/project --gitignore
+  cairn sh task-1 -c 'sed -i s/old/new/ src/*'       or give it to an agent: cairn mcp task-1
+  cairn diff task-1
+  cairn apply task-1                                 or take it back: cairn undo task-1
 
 WS is a workspace's name. REF is WS, or WS@SNAPSHOT, where SNAPSHOT is a label, the start of an id,
 "base" or "fork"; a checkpoint's id with "^" after it is the moment before.
-A PATH is inside the workspace, with or without its leading slash.`
+A PATH is inside the workspace, with or without its leading slash.
+A SIZE is as 4096 or 512MiB, and a DURATION as 30s or 7d.
+The exit status is 0 if it is done, 1 for no match, a conflict or damage, and 2 for any other error.`
 
 // execute runs one command line and returns its exit status.
 func execute(inv *invocation) int {
@@ -46,9 +54,10 @@ func newRoot(inv *invocation) *cobra.Command {
 	root.SetErr(io.Discard) // errors are reported here, and completion's notes are of no use
 	root.SetVersionTemplate("cairn {{.Version}}\n")
 	root.SetFlagErrorFunc(usageError)
+	root.Flags().Bool("version", false, "print cairn's version") // cobra's own would take -v
 	flags := root.PersistentFlags()
-	flags.StringVar(&inv.storeDir, "store", "", "the store's `DIR` (default: $CAIRN_STORE, else in your data directory)")
-	flags.StringVar(&inv.actor, "actor", "", "who checkpoints say made them, and whose undo takes back (`NAME`; default: $CAIRN_ACTOR)")
+	flags.StringVar(&inv.storeDir, "store", "", "use the store in `DIR` (default: $CAIRN_STORE, else in your data directory)")
+	flags.StringVar(&inv.actor, "actor", "", "act as `NAME`, in the logs and for undo (default: $CAIRN_ACTOR)")
 	flags.BoolVar(&inv.inPlace, "no-daemon", false, "open the store in this process, without the store process")
 
 	type verb = func(*invocation) *cobra.Command
@@ -85,7 +94,7 @@ func (inv *invocation) verb(use, short string, run func(args []string) error) *c
 	fixed, takesMore := strings.CutSuffix(use, " [-- ARG...]")
 	params := strings.Fields(fixed)[1:]
 	repeats := strings.HasSuffix(fixed, "...")
-	return &cobra.Command{
+	cmd := &cobra.Command{
 		Use: use, Short: short, DisableFlagsInUseLine: takesMore,
 		Args: func(cmd *cobra.Command, args []string) error {
 			switch n := len(args); {
@@ -104,6 +113,8 @@ func (inv *invocation) verb(use, short string, run func(args []string) error) *c
 			return inv.complete(cmd.Name(), params, args, prefix)
 		},
 	}
+	cmd.Flags().SortFlags = false // the most used come first, and those that go together stay so
+	return cmd
 }
 
 // verbGroup makes a command that only has others below it.
@@ -121,7 +132,10 @@ func verbGroup(use, short string) *cobra.Command {
 
 // reports is verb for one that has --json.
 func (inv *invocation) reports(use, short string, run func(args []string) error) *cobra.Command {
-	cmd := inv.verb(use, short, run)
+	return inv.withJSON(inv.verb(use, short, run))
+}
+
+func (inv *invocation) withJSON(cmd *cobra.Command) *cobra.Command {
 	cmd.Flags().BoolVar(&inv.json, "json", false, "print one JSON object a line")
 	return cmd
 }

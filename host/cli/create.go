@@ -18,7 +18,7 @@ type creation struct {
 }
 
 func (c *creation) flags(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&c.from, "from", "", "start with the files of this `DIR|ARCHIVE` (.tar .tar.gz .tar.zst .zip)")
+	cmd.Flags().StringVar(&c.from, "from", "", "start with the files of `DIR|ARCHIVE` (.tar .tar.gz .tar.zst .zip)")
 	importFlags(cmd, &c.options.Options)
 	workspaceFlags(cmd, &c.options.Limits, "")
 	policyFlag(cmd, &c.policyFile, "")

@@ -11,7 +11,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/cairn/cairn/host"
 	"github.com/cairn/cairn/host/internal/sandbox"
 	"github.com/cairn/cairn/wasi"
 )
@@ -44,17 +43,16 @@ It sees the workspace at ` + sandbox.Workspace + `, the system's directories rea
 of the host's files, environment or network, unless a flag grants that. It needs Linux, bubblewrap and FUSE.
 A bind's PATH is in the workspace if it is relative, in HOME if it starts with ~/, and is HOST if it is left out.`
 	flags := cmd.Flags()
-	flags.SortFlags = false
-	flags.StringVar(&r.command.Dir, "cwd", "", "its working directory, in the workspace (`PATH`)")
+	flags.StringVar(&r.command.Dir, "cwd", "", "start it in the workspace's directory `PATH`")
 	flags.BoolVar(&r.command.ReadOnly, "read-only", false, "let it change nothing in the workspace")
-	flags.Var(limit{(*int64)(&r.command.Timeout), durations}, "timeout", "stop it after this long")
+	flags.Var(limit{(*int64)(&r.command.Timeout), durations}, "timeout", "stop it after this long; 0 is no limit")
 	r.grants.addFlags(cmd, "")
 	cmd.Example = "  cairn exec task-1 -- go test ./...\n  cairn exec task-1 --ro-bind ~/project/node_modules:node_modules -- npm test\n  cairn exec task-1 -- bash"
 	return cmd
 }
 
 func (r *execRun) run(workspace string) error {
-	opts, err := r.grants.options(r.invocation)
+	config, err := r.grants.config(r.invocation)
 	if err != nil {
 		return err
 	}
@@ -63,9 +61,9 @@ func (r *execRun) run(workspace string) error {
 		return err
 	}
 	if r.stdinIsTerminal || r.stdoutIsTerminal || r.stderrIsTerminal {
-		opts.Env = slices.Concat(r.passOn([]string{"TERM", "COLORTERM", "NO_COLOR"}), opts.Env)
+		config.Env = slices.Concat(r.passOn([]string{"TERM", "COLORTERM", "NO_COLOR"}), config.Env)
 	}
-	if r.sandbox, err = sandbox.New(sandbox.Config(*opts), store); err != nil {
+	if r.sandbox, err = sandbox.New(*config, store); err != nil {
 		return err
 	}
 	r.command.Stdin, r.command.Stdout, r.command.Stderr, r.command.Terminal = unwatched(r.stdin), r.stdout, r.stderr, true
@@ -78,7 +76,7 @@ func (r *execRun) run(workspace string) error {
 	if err != nil {
 		return err
 	}
-	ctx, end := r.opened.Begin(r.ctx, host.Call{Workspace: w.Name(), Actor: r.actorName(), Door: "cli", Action: "exec"})
+	ctx, end := r.begin(w, "cli", "exec")
 	err = r.sandbox.Lend(ctx, sandbox.Job{
 		Host: r.opened, Workspace: w.Name(), Actor: r.actorName(), Caption: strings.Join(r.command.Args, " "), ReadOnly: r.command.ReadOnly,
 	}, use)

@@ -143,7 +143,7 @@ func stopVerb(inv *invocation) *cobra.Command {
 			return nil
 		})
 	})
-	cmd.Flags().BoolVar(&request.Force, "force", false, "even one of another version that has work in progress")
+	cmd.Flags().BoolVar(&request.Force, "force", false, "end it even if it is of another version, and has work in progress")
 	return cmd
 }
 

@@ -58,7 +58,7 @@ func snapshotVerb(inv *invocation) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		snap, err := w.Snapshot(append(args, "")[1], message)
+		snap, err := w.Snapshot(optional(args, 1), message)
 		switch {
 		case err != nil:
 			return err
@@ -67,7 +67,7 @@ func snapshotVerb(inv *invocation) *cobra.Command {
 		}
 		return inv.printf("%s\n", snap.ID)
 	})
-	cmd.Flags().StringVarP(&message, "message", "m", "", "a `MESSAGE` for the log")
+	cmd.Flags().StringVarP(&message, "message", "m", "", "show `MESSAGE` beside it in the log")
 	return cmd
 }
 
@@ -78,7 +78,7 @@ func logVerb(inv *invocation) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		snaps, err := w.Log(inv.ctx, optional(args, 1))
+		snaps, err := w.Log(inv.ctx, optionalPath(args, 1))
 		var rows [][]string
 		for i := 0; i < len(snaps) && err == nil; i++ {
 			switch row := inv.newSnapshotRow(snaps[i]); {
@@ -104,7 +104,7 @@ func restoreVerb(inv *invocation) *cobra.Command {
 		case snapshot == "":
 			return hinted{errors.New("restore needs WS@SNAPSHOT"), `"cairn log ` + args[0] + `" shows the snapshots`}
 		}
-		return w.RestorePath(snapshot, optional(args, 1))
+		return w.RestorePath(snapshot, optionalPath(args, 1))
 	})
 }
 
@@ -121,7 +121,7 @@ func forkVerb(inv *invocation) *cobra.Command {
 		}
 		return err
 	})
-	policyFlag(cmd, &policyFile, ", in place of its parent's")
-	workspaceFlags(cmd, &opts.Limits, "; a fork counts its own growth, and by default has its parent's")
+	policyFlag(cmd, &policyFile, " (default: its parent's)")
+	workspaceFlags(cmd, &opts.Limits, ", counting only its own growth (default: its parent's)")
 	return cmd
 }

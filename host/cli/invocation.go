@@ -61,6 +61,8 @@ func (inv *invocation) getenv(key string) string {
 	return value
 }
 
+func (inv *invocation) actorName() string { return cmp.Or(inv.actor, inv.getenv("CAIRN_ACTOR")) }
+
 func (inv *invocation) home() string { return cmp.Or(inv.getenv("HOME"), inv.getenv("USERPROFILE")) }
 
 // expandHome is for a "~" that no shell has seen: one within an argument, or from an MCP client.
@@ -98,21 +100,30 @@ func physical(path string) string {
 // ownPaths mean something else to each process, and stand for these in its folder of /proc.
 var ownPaths = map[string]string{"/dev/stdin": "fd/0", "/dev/stdout": "fd/1", "/dev/fd": "fd", "/proc/self": "."}
 
+const runInPlace = "run it with --no-daemon, once that process has ended"
+
+// refuseForeign is for a verb that uses the host's files or network, which may not be its client's.
+func (inv *invocation) refuseForeign() error {
+	if inv.client == nil || !inv.client.foreign {
+		return nil
+	}
+	return hinted{errors.New("the process that holds the store is in another container or sandbox than this command, or has other privileges"), runInPlace}
+}
+
 // hostPath returns the path by which this process reaches what the invocation means by one.
 func (inv *invocation) hostPath(path string) (string, error) {
-	const hint = "run it with --no-daemon, once that process has ended"
 	if path = physical(inv.absolute(path)); inv.client == nil || path == "" {
 		return path, nil
 	}
-	if inv.client.foreign {
-		return "", hinted{errors.New("the process that holds the store is in another container or sandbox than this command, or has other privileges"), hint}
+	if err := inv.refuseForeign(); err != nil {
+		return "", err
 	}
 	if !filepath.IsAbs(path) {
 		return "", &fs.PathError{Op: "open", Path: path, Err: fs.ErrNotExist} // the working directory is gone
 	}
 	for own, entry := range ownPaths {
 		if rest, ok := strings.CutPrefix(path+"/", own+"/"); ok && inv.client.pid == 0 {
-			return "", hinted{fmt.Errorf("the process that holds the store cannot open this one's %s", path), hint}
+			return "", hinted{fmt.Errorf("the process that holds the store cannot open this one's %s", path), runInPlace}
 		} else if ok {
 			return strings.TrimSuffix(fmt.Sprintf("/proc/%d/%s/%s", inv.client.pid, entry, rest), "/"), nil
 		}

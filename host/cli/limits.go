@@ -12,9 +12,9 @@ import (
 func limitFlags(cmd *cobra.Command, l *wasi.Limits, running bool) {
 	*l = wasi.DefaultLimits()
 	flags := cmd.Flags()
-	flags.Var(limit{&l.Memory, sizes}, "memory", "the most memory that it may have, compiling included")
+	flags.Var(limit{&l.Memory, sizes}, "memory", "the most memory that it may have, compiling included; 0, here and below, is no limit")
 	if running {
-		flags.Var(limit{(*int64)(&l.Timeout), durations}, "timeout", "stop it after this long; 0, here and below, is no limit")
+		flags.Var(limit{(*int64)(&l.Timeout), durations}, "timeout", "stop it after this long")
 		flags.Var(limit{&l.Output, sizes}, "max-output", "stop it once it has printed this much")
 		flags.Var(limit{&l.Written, sizes}, "max-written", "the most that it may write to files")
 		flags.Var(limit{&l.Created, counts}, "max-created", "the most files, directories and links that it may make")

@@ -17,7 +17,10 @@ import (
 	"github.com/cairn/cairn/host/mcp"
 )
 
-const leftOutIgnored = "untracked files that git ignores, such as .env and node_modules, are left out"
+const (
+	leftOutIgnored = "untracked files that git ignores, such as .env and node_modules, are left out"
+	guideUsage     = "give MCP clients the workspace's file `PATH` as their instructions"
+)
 
 // An mcpServer is one run of the verb.
 type mcpServer struct {
@@ -44,8 +47,8 @@ func mcpVerb(inv *invocation) *cobra.Command {
 	})
 	s.flags(cmd)
 	cmd.Flags().Lookup("gitignore").Usage += " (the default here)"
-	cmd.Flags().BoolVar(&s.noGitIgnore, "no-gitignore", false, "take those files too")
-	cmd.Flags().StringVar(&s.agent.Guide, "guide", "", "give the text of this file in the workspace as the server's instructions (`PATH`)")
+	cmd.Flags().BoolVar(&s.noGitIgnore, "no-gitignore", false, "take the files that git ignores too")
+	cmd.Flags().StringVar(&s.agent.Guide, "guide", "", guideUsage)
 	toolFlags(cmd, &s.agent.Tools, &s.agent.ReadOnly)
 	s.native.addFlags(cmd)
 	cmd.MarkFlagsMutuallyExclusive("gitignore", "no-gitignore")

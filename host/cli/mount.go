@@ -7,7 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/cairn/cairn/host"
 	"github.com/cairn/cairn/host/internal/daemon"
 	"github.com/cairn/cairn/host/mount"
 )
@@ -24,7 +23,7 @@ func mountVerb(inv *invocation) *cobra.Command {
 			return err
 		}
 		opts.Actor, opts.Report = inv.actorName(), func(err error) { inv.say("%v", err) }
-		ctx, end := inv.opened.Begin(inv.ctx, host.Call{Workspace: w.Name(), Actor: opts.Actor, Door: "fuse", Action: "mount"})
+		ctx, end := inv.begin(w, "fuse", "mount")
 		m, err := mount.New(ctx, inv.opened, args[0], dir, &opts)
 		if err != nil {
 			end(err)

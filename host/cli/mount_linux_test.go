@@ -146,7 +146,7 @@ func TestEachWayThatAMountEnds(t *testing.T) {
 			u.want(fmt.Sprintln(i), "cairn cat w f")
 		}
 	}
-	u.says(0, `"door":"fuse"`, "cairn audit w --json --wrote --path /f")
+	u.says(0, `"door":"fuse"`, "cairn audit w --json --door fuse --wrote --path /f")
 }
 
 func TestAMountIsRecoveredAfterAKill(t *testing.T) {

@@ -15,7 +15,7 @@ import (
 
 // grants are the flags that say what a native program may have.
 type grants struct {
-	native.Options
+	sandbox.Config
 	readOnly, writable []string
 }
 
@@ -24,29 +24,29 @@ var grantFlags = []string{"ro-bind", "bind", "env", "net", "memory", "max-proces
 func (g *grants) addFlags(cmd *cobra.Command, when string) {
 	g.Memory, g.Processes, g.TempSize = sandbox.DefaultMemory, sandbox.DefaultProcesses, sandbox.DefaultTempSize
 	flags := cmd.Flags()
-	flags.StringArrayVar(&g.readOnly, "ro-bind", nil, when+"show it a file or directory of the host's, read-only (`HOST:PATH`); may be repeated")
-	flags.StringArrayVar(&g.writable, "bind", nil, when+"the same, and let it write there, as to a build cache (`HOST:PATH`)")
-	flags.StringArrayVar(&g.Env, "env", nil, when+"give it this variable (`KEY=VALUE`), or with only KEY, yours; may be repeated")
+	flags.StringArrayVar(&g.readOnly, "ro-bind", nil, when+"show it a file or directory of the host's, read-only, as `HOST:PATH`; may be repeated")
+	flags.StringArrayVar(&g.writable, "bind", nil, when+"let it write to one of the host's, such as a build cache, as `HOST:PATH`; may be repeated")
+	flags.StringArrayVar(&g.Env, "env", nil, when+"give it the variable `KEY=VALUE`, or with only KEY, your own; may be repeated")
 	flags.BoolVar(&g.Net, "net", false, when+"let it use this machine's network, loopback included")
 	flags.Var(limit{&g.Memory, sizes}, "memory", when+"the most memory that each process may have; 0 is no limit")
-	flags.Var(limit{&g.Processes, counts}, "max-processes", when+"the most processes and threads, unless cairn is run by root")
-	flags.Var(limit{&g.TempSize, sizes}, "tmp-size", when+"the size of each of /tmp, /dev/shm and HOME")
+	flags.Var(limit{&g.Processes, counts}, "max-processes", when+"the most processes and threads, unless root runs cairn; 0 is no limit")
+	flags.Var(limit{&g.TempSize, sizes}, "tmp-size", when+"the size of each of /tmp, /dev/shm and HOME; 0 is no limit")
 }
 
-func (g *grants) options(inv *invocation) (*native.Options, error) {
-	if _, err := inv.hostPath(string(filepath.Separator)); err != nil { // a mount would be out of the client's sight, or binds not its own
+func (g *grants) config(inv *invocation) (*sandbox.Config, error) {
+	if err := inv.refuseForeign(); err != nil { // a mount would be out of the client's sight, or binds not its own
 		return nil, err
 	}
-	opts := g.Options
-	opts.Env, opts.SearchPath, opts.Home = inv.passOn(g.Env), inv.getenv("PATH"), inv.getenv("HOME")
+	c := g.Config
+	c.Env, c.SearchPath, c.Home = inv.passOn(g.Env), inv.getenv("PATH"), inv.getenv("HOME")
 	for i, text := range slices.Concat(g.readOnly, g.writable) {
-		from, to, err := parseBind(text, opts.Home)
+		from, to, err := parseBind(text, c.Home)
 		if err != nil {
 			return nil, err
 		}
-		opts.Binds = append(opts.Binds, native.Bind{Host: physical(inv.absolute(from)), Path: to, Write: i >= len(g.readOnly)})
+		c.Binds = append(c.Binds, sandbox.Bind{Host: physical(inv.absolute(from)), Path: to, Write: i >= len(g.readOnly)})
 	}
-	return &opts, nil
+	return &c, nil
 }
 
 // parseBind splits HOST:PATH at its last colon. Without one, PATH is HOST if that lies below the working directory, and otherwise empty.
@@ -85,7 +85,7 @@ type nativeFlags struct {
 
 func (n *nativeFlags) addFlags(cmd *cobra.Command) {
 	n.cmd = cmd
-	cmd.Flags().BoolVar(&n.on, "native", false, `run execute's scripts in the real shell, with the system's programs, as "cairn exec" does`)
+	cmd.Flags().BoolVar(&n.on, "native", false, `run the execute tool's scripts in the real shell, with the system's programs, as "cairn exec" does`)
 	n.grants.addFlags(cmd, "with --native, ")
 }
 
@@ -99,9 +99,13 @@ func (n *nativeFlags) shell(inv *invocation) (agent.Shell, error) {
 		}
 		return nil, nil
 	}
-	opts, err := n.options(inv)
+	c, err := n.config(inv)
 	if err != nil {
 		return nil, err
+	}
+	opts := &native.Options{Env: c.Env, Net: c.Net, SearchPath: c.SearchPath, Home: c.Home, Memory: c.Memory, Processes: c.Processes, TempSize: c.TempSize}
+	for _, b := range c.Binds {
+		opts.Binds = append(opts.Binds, native.Bind(b))
 	}
 	runner, err := native.New(inv.ctx, inv.opened, opts)
 	if err != nil {

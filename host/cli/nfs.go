@@ -4,11 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/cairn/cairn/host"
 	"github.com/cairn/cairn/host/nfs"
 )
 
@@ -20,30 +18,24 @@ func nfsVerb(inv *invocation) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if _, err := inv.hostPath(inv.dir); err != nil { // its network may be another, too
+		l, err := inv.listenTCP(address)
+		if err != nil {
 			return err
 		}
-		if opts.Snapshot = snapshot; !strings.Contains(address, ":") {
-			address = "127.0.0.1:" + address
-		}
-		l, err := net.Listen("tcp", address)
-		if err != nil {
-			return hinted{err, "--listen gives another address"}
-		}
 		at := l.Addr().(*net.TCPAddr)
-		opts.ReadOnly = opts.ReadOnly || snapshot != ""
+		opts.Snapshot, opts.ReadOnly = snapshot, opts.ReadOnly || snapshot != ""
 		inv.say("serving %s on %s; mount it with one of these, and unmount it before you stop this", args[0], at)
 		err = inv.printf("%s", nfsMountCommands(at, opts.ReadOnly))
 		if err = errors.Join(err, inv.out.Flush()); err != nil {
 			return errors.Join(err, l.Close())
 		}
 		inv.say("%s", nfsWarning(at.IP, opts.ReadOnly))
-		ctx, end := inv.opened.Begin(inv.ctx, host.Call{Workspace: w.Name(), Actor: inv.actorName(), Door: "nfs", Action: "nfs"})
+		ctx, end := inv.begin(w, "nfs", "nfs")
 		err = nfs.Serve(ctx, w, l, &opts)
 		end(err)
 		return err
 	})
-	cmd.Flags().StringVar(&address, "listen", "127.0.0.1:7412", "the `ADDR` to listen on; with port 0, any that is free")
+	listenFlag(cmd, &address, "7412")
 	cmd.Flags().BoolVar(&opts.ReadOnly, "read-only", false, "refuse every change")
 	return cmd
 }

@@ -11,7 +11,7 @@ import (
 )
 
 func policyFlag(cmd *cobra.Command, file *string, note string) {
-	cmd.Flags().StringVar(file, "policy", "", "hold its agents and jobs to the rules in this YAML `FILE`"+note)
+	cmd.Flags().StringVar(file, "policy", "", "hold its agents and jobs to the rules in the YAML `FILE`"+note)
 }
 
 // readPolicy takes "-" for standard input.

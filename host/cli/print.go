@@ -24,6 +24,17 @@ func (inv *invocation) printJSON(row any) error {
 	return e.Encode(row)
 }
 
+// printText prints whole lines, which a terminal shows and does not obey.
+func (inv *invocation) printText(text string) (err error) {
+	for line := range strings.Lines(text) {
+		if line = strings.TrimSuffix(line, "\n"); inv.stdoutIsTerminal {
+			line = escape(strings.TrimSuffix(line, "\r"))
+		}
+		err = inv.printf("%s\n", line)
+	}
+	return err
+}
+
 // say prints a message on standard error.
 func (inv *invocation) say(format string, args ...any) {
 	lines := strings.Split(strings.TrimSpace(fmt.Sprintf(format, args...)), "\n")

@@ -1,5 +1,5 @@
 // Package cli is cairn's command line: its verbs, and the store process that lets any number of them share
-// a store. docs/cli.md describes it.
+// a store. docs/cli.md describes it. The cairn command is [Main].
 //
 // A program that holds a store can answer those verbs itself, so that an operator can look into it:
 //

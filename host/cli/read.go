@@ -16,6 +16,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cairn/cairn/host"
+	"github.com/cairn/cairn/host/internal/posix"
 	"github.com/cairn/cairn/vfs"
 	"github.com/cairn/cairn/vfs/search"
 )
@@ -26,7 +27,7 @@ type fileRow struct {
 	Type    string `json:"type"`
 	Size    int64  `json:"size"`
 	Mode    string `json:"mode"`
-	ModTime string `json:"mtime"`
+	ModTime string `json:"modified"`
 	Links   int    `json:"links"`
 	Inode   uint64 `json:"inode,string"` // too large for a JSON number
 	Target  string `json:"target,omitempty"`
@@ -47,19 +48,10 @@ func (inv *invocation) newFileRow(files *vfs.Files, at string, info vfs.Info) (r
 }
 
 func typeName(mode fs.FileMode) string {
-	return cmp.Or(map[fs.FileMode]string{0: "file", fs.ModeDir: "dir", fs.ModeSymlink: "symlink"}[mode.Type()], "device")
+	return cmp.Or(map[fs.FileMode]string{0: "file", fs.ModeDir: "directory", fs.ModeSymlink: "symlink"}[mode.Type()], "other")
 }
 
-// octal writes a mode's permissions as chmod takes them.
-func octal(mode fs.FileMode) string {
-	perm := uint32(mode.Perm())
-	for i, bit := range []fs.FileMode{fs.ModeSticky, fs.ModeSetgid, fs.ModeSetuid} {
-		if mode&bit != 0 {
-			perm |= 0o1000 << i
-		}
-	}
-	return fmt.Sprintf("%04o", perm)
-}
+func octal(mode fs.FileMode) string { return fmt.Sprintf("%04o", posix.Bits(mode)) }
 
 // showMode writes a mode as ls does.
 func showMode(mode fs.FileMode) string {
@@ -88,7 +80,7 @@ func lsVerb(inv *invocation) *cobra.Command {
 		if l.files, err = inv.files(args[0]); err != nil {
 			return err
 		}
-		at := optional(args, 1)
+		at := optionalPath(args, 1)
 		info, err := l.files.Lstat(at)
 		if err != nil {
 			return err
@@ -189,7 +181,7 @@ func statVerb(inv *invocation) *cobra.Command {
 		}
 		rows := [][]string{
 			{"path", inv.quote(at)}, {"type", row.Type}, {"size", strconv.FormatInt(row.Size, 10)},
-			{"mode", row.Mode + " " + showMode(info.Mode)}, {"mtime", row.ModTime},
+			{"mode", row.Mode + " " + showMode(info.Mode)}, {"modified", row.ModTime},
 			{"links", strconv.Itoa(row.Links)}, {"inode", strconv.FormatUint(row.Inode, 10)},
 		}
 		if row.Version != "" {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"strings"
 
@@ -62,6 +63,11 @@ func (inv *invocation) tree(ref, path string) (vfs.Tree, error) {
 	return files.Files().Tree(path)
 }
 
+// begin starts an entry in a workspace's audit log.
+func (inv *invocation) begin(w *host.Workspace, door, action string) (_ context.Context, end func(error)) {
+	return inv.opened.Begin(inv.ctx, host.Call{Workspace: w.Name(), Actor: inv.actorName(), Door: door, Action: action})
+}
+
 // inside gives a path in a workspace its leading slash. An empty one stays, to be refused.
 func inside(path string) string {
 	if path == "" || path[0] == '/' {
@@ -70,8 +76,16 @@ func inside(path string) string {
 	return "/" + path
 }
 
-// optional returns argument i, or "/" if there are not that many.
+// optional returns argument i, or "" if there are not that many.
 func optional(args []string, i int) string {
+	if i < len(args) {
+		return args[i]
+	}
+	return ""
+}
+
+// optionalPath is optional for a path, which is otherwise the root.
+func optionalPath(args []string, i int) string {
 	if i < len(args) {
 		return inside(args[i])
 	}

@@ -30,9 +30,9 @@ type remoteFlags struct {
 	keyFile string
 }
 
-func newRemoteFlags(inv *invocation, cmd *cobra.Command, f *remoteFlags) {
+func (f *remoteFlags) add(inv *invocation, cmd *cobra.Command) {
 	f.inv = inv
-	cmd.Flags().StringVar(&f.keyFile, "key-file", "", "encrypt all with the key in this `FILE`, from \"cairn remote key\" (default: $"+envKeyFile+")")
+	cmd.Flags().StringVar(&f.keyFile, "key-file", "", "encrypt all with the key in `FILE`, from \"cairn remote key\" (default: $"+envKeyFile+")")
 }
 
 // locate returns a remote's URL in one spelling, and with named set, the name that ends the one given.
@@ -135,7 +135,7 @@ func pushVerb(inv *invocation) *cobra.Command {
 		}
 		return nil
 	})
-	newRemoteFlags(inv, cmd, &flags)
+	flags.add(inv, cmd)
 	cmd.Flags().BoolVar(&opts.Force, "force", false, "replace what the name has, even if that loses changes")
 	cmd.Flags().BoolVar(&opts.Repair, "repair", false, "send again what was in packs that the remote has lost")
 	cmd.Long = cmd.Short + ".\nURL is s3://BUCKET/PREFIX/NAME or file:///DIR/NAME. Its base, its labelled snapshots and its policy go with it.\n" +
@@ -181,7 +181,7 @@ func pullVerb(inv *invocation) *cobra.Command {
 		}
 		return inv.reportMerge(w, pull)
 	})
-	newRemoteFlags(inv, cmd, &flags)
+	flags.add(inv, cmd)
 	cmd.Flags().BoolVar(&opts.Lazy, "lazy", false, "be ready at once, and fetch files as they are read")
 	settle.add(cmd, "the remote")
 	workspaceFlags(cmd, &opts.Limits, ", beyond what is pulled")

@@ -15,14 +15,14 @@ import (
 
 func remoteVerb(inv *invocation) *cobra.Command {
 	cmd := verbGroup("remote list|rm|check|prune|key", "List, check and prune what was pushed, and make keys")
-	cmd.AddCommand(remoteListVerb(inv), remoteRemoveVerb(inv), remoteCheckVerb(inv), remotePruneVerb(inv), remoteKeyVerb(inv))
+	cmd.AddCommand(remoteListVerb(inv), remoteRmVerb(inv), remoteCheckVerb(inv), remotePruneVerb(inv), remoteKeyVerb(inv))
 	return cmd
 }
 
 // onRemote makes a verb whose argument is a remote's URL, or with named set, that of one of its names.
 func (inv *invocation) onRemote(use, short string, named bool, run func(r *remote.Remote, name string) error) *cobra.Command {
 	var flags remoteFlags
-	cmd := inv.reports(use, short, func(args []string) error {
+	cmd := inv.verb(use, short, func(args []string) error {
 		address, name, err := flags.locate(args[0], named)
 		if err != nil {
 			return err
@@ -39,12 +39,12 @@ func (inv *invocation) onRemote(use, short string, named bool, run func(r *remot
 		}
 		return run(r, name)
 	})
-	newRemoteFlags(inv, cmd, &flags)
+	flags.add(inv, cmd)
 	return cmd
 }
 
 func remoteListVerb(inv *invocation) *cobra.Command {
-	return inv.onRemote("list URL", "List the names under a prefix", false, func(r *remote.Remote, _ string) error {
+	return inv.withJSON(inv.onRemote("list URL", "List the names under a prefix", false, func(r *remote.Remote, _ string) error {
 		names, err := r.List(inv.ctx)
 		var rows [][]string
 		for _, n := range names {
@@ -54,16 +54,16 @@ func remoteListVerb(inv *invocation) *cobra.Command {
 					Name string    `json:"name"`
 					ID   string    `json:"id"`
 					Time time.Time `json:"time"`
-				}{n.Name, id, n.Time}))
+				}{n.Name, id, inv.local(n.Time)}))
 			} else {
 				rows = append(rows, []string{inv.quote(n.Name), inv.quote(id), showTime(inv.local(n.Time))})
 			}
 		}
 		return cmp.Or(err, inv.table([]string{"NAME", "ID", "PUSHED"}, rows))
-	})
+	}))
 }
 
-func remoteRemoveVerb(inv *invocation) *cobra.Command {
+func remoteRmVerb(inv *invocation) *cobra.Command {
 	return inv.onRemote("rm URL", "Remove a name; prune then frees what only it had", true, func(r *remote.Remote, name string) error {
 		return r.Remove(inv.ctx, name)
 	})
@@ -77,21 +77,21 @@ func remoteCheckVerb(inv *invocation) *cobra.Command {
 		p.clear()
 		for _, d := range damage {
 			if inv.json {
-				err = inv.printJSON(map[string]string{"key": d.Pack, "error": d.Err.Error()})
+				err = cmp.Or(err, inv.printJSON(map[string]string{"pack": d.Pack, "error": d.Err.Error()}))
 			} else {
-				err = inv.printf("%s\t%v\n", d.Pack, d.Err)
+				err = cmp.Or(err, inv.printf("%s\t%s\n", inv.quote(d.Pack), inv.quote(d.Err.Error())))
 			}
 		}
 		if err == nil && len(damage) > 0 {
-			return exit{statusConflict, hinted{fmt.Errorf("%s damaged", english.Plural(len(damage), "object is", "objects are")),
+			return exit{statusDamage, hinted{fmt.Errorf("%s damaged", english.Plural(len(damage), "pack is", "packs are")),
 				`delete those, and "cairn push --repair" each workspace from a store that has all of it`}}
 		} else if err == nil {
 			inv.say("no damage%s", when(!readData, " in the structure; --read-data reads the files' bytes too"))
 		}
 		return err
 	})
-	cmd.Flags().BoolVar(&readData, "read-data", false, "fetch and verify every file's bytes too")
-	return cmd
+	cmd.Flags().BoolVar(&readData, "read-data", false, readDataUsage)
+	return inv.withJSON(cmd)
 }
 
 func remotePruneVerb(inv *invocation) *cobra.Command {
@@ -109,8 +109,8 @@ func remotePruneVerb(inv *invocation) *cobra.Command {
 		return nil
 	})
 	cmd.Flags().Var(amount{(*int64)(&opts.Keep), durations}, "keep", "spare what was pushed, replaced or removed within this time, which lazy workspaces may need")
-	cmd.Flags().BoolVarP(&opts.DryRun, "dry-run", "n", false, "say what would be deleted")
-	return cmd
+	cmd.Flags().BoolVarP(&opts.DryRun, "dry-run", "n", false, "say what would be deleted, and change nothing")
+	return inv.withJSON(cmd)
 }
 
 func remoteKeyVerb(inv *invocation) *cobra.Command {

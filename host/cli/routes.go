@@ -28,7 +28,7 @@ func attachVerb(inv *invocation) *cobra.Command {
 	flags := cmd.Flags()
 	flags.BoolVar(&route.Write, "write", false, "let changes straight through to the source, where no undo reaches them")
 	flags.BoolVar(&route.Private, "private", false, "keep changes in the workspace, over the source, until they are applied")
-	flags.StringVar(&route.Credentials, "credentials", "", "the `FILE` with the source's keys, password or headers; only its name is stored")
+	flags.StringVar(&route.Credentials, "credentials", "", "take the source's keys, password or headers from `FILE`; only its name is stored")
 	cmd.MarkFlagsMutuallyExclusive("write", "private")
 	cmd.Long = cmd.Short + `.
 All but mem: are read-only without --write or --private. SOURCE is one of:

@@ -17,7 +17,6 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
-	"github.com/cairn/cairn/host"
 	"github.com/cairn/cairn/vfs"
 	"github.com/cairn/cairn/wasi"
 )
@@ -46,9 +45,8 @@ func newJobRun(inv *invocation) *jobRun {
 
 func (r *jobRun) addFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.SortFlags = false
-	flags.StringArrayVar(&r.job.Env, "env", nil, "give it this variable (`KEY=VALUE`); may be repeated")
-	flags.StringVar(&r.job.Dir, "cwd", "", "its working directory, passed as PWD (`PATH`)")
+	flags.StringArrayVar(&r.job.Env, "env", nil, "give it the variable `KEY=VALUE`; may be repeated")
+	flags.StringVar(&r.job.Dir, "cwd", "", "start it in the workspace's directory `PATH`")
 	flags.BoolVar(&r.job.ReadOnly, "read-only", false, "let it change nothing but scratch space")
 	flags.BoolVar(&r.atomic, "atomic", false, "hide its changes until it ends, and keep them only if it exits with 0")
 	limitFlags(cmd, &r.job.Limits, true)
@@ -62,7 +60,7 @@ func (r *jobRun) run(workspace, action, name string, complete func() error) erro
 		return err
 	}
 	r.job.Dir = inside(r.job.Dir)
-	ctx, end := inv.opened.Begin(inv.ctx, host.Call{Workspace: w.Name(), Actor: inv.actorName(), Door: "cli", Action: action})
+	ctx, end := inv.begin(w, "cli", action)
 	if err = complete(); err == nil && r.atomic {
 		err = w.RunAtomic(ctx, r.job)
 	} else if err == nil {

@@ -1,192 +1,120 @@
 package cli
 
 import (
-	"cmp"
-	"io/fs"
+	"context"
+	"errors"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/cairn/cairn/host"
 	"github.com/cairn/cairn/vfs/search"
+	"github.com/cairn/cairn/vfs/search/embed"
 )
 
-func globVerb(inv *invocation) *cobra.Command {
-	cmd := inv.reports("glob REF PATTERN", "List the paths that match a pattern, from the root", func(args []string) error {
-		files, err := inv.files(args[0])
+// embedder returns nil unless the environment names an endpoint.
+func (inv *invocation) embedder() (search.Embedder, error) {
+	o := embed.Options{URL: inv.getenv("CAIRN_EMBED_URL"), Model: inv.getenv("CAIRN_EMBED_MODEL"), Key: inv.getenv("CAIRN_EMBED_KEY")}
+	if o.URL == "" {
+		return nil, nil
+	}
+	client, err := embed.New(o)
+	if err != nil {
+		return nil, hinted{err, "see CAIRN_EMBED_URL, CAIRN_EMBED_MODEL and CAIRN_EMBED_KEY"}
+	}
+	return client, nil
+}
+
+func searchVerb(inv *invocation) *cobra.Command {
+	var req search.Request
+	var cmd *cobra.Command
+	cmd = inv.reports("search REF [QUERY]...", "Find the files that best match some words, or whose front matter meets conditions", func(args []string) (err error) {
+		if len(args) == 1 && len(req.Where) == 0 {
+			return usageError(cmd, errors.New("give QUERY, or --where, or both"))
+		} else if req.Limit < 1 {
+			return usageError(cmd, errors.New("--limit must be 1 or more"))
+		}
+		req.Text, req.Path = strings.Join(args[1:], " "), inside(req.Path)
+		if req.Embedder, err = inv.embedder(); err != nil {
+			return err
+		}
+		ranking, err := inv.rank(args[0], req)
 		if err != nil {
 			return err
 		}
-		var result error = errNoMatch
-		for path, err := range search.Glob(inv.ctx, files, args[1]) {
-			if err == nil && inv.json {
-				err = inv.printJSON(newJSONPath(path))
-			} else if err == nil {
-				err = inv.printf("%s\n", inv.quote(path))
-			}
-			if result = nil; err != nil {
-				return err
-			}
-		}
-		return result
-	})
-	cmd.Example = "  cairn glob task-1 'src/**/*.{ts,tsx}'"
-	return cmd
-}
-
-// grepper holds grep's flags, and where its output has got to.
-type grepper struct {
-	*invocation
-	query              search.Query
-	list, onlyMatching bool
-	around             int
-	last               search.Line
-}
-
-func grepVerb(inv *invocation) *cobra.Command {
-	g := &grepper{invocation: inv}
-	q := &g.query
-	var cmd *cobra.Command
-	cmd = inv.reports("grep REF PATTERN [PATH]", "Print the lines that match a regular expression (RE2)", func(args []string) error {
-		changed := cmd.Flags().Changed
-		if !changed("after-context") {
-			q.After = g.around
-		}
-		if !changed("before-context") {
-			q.Before = g.around
-		}
-		q.Pattern, q.Path = args[1], optional(args, 2)
-		return g.run(args[0], changed("max-count") && q.MaxCount == 0)
+		return inv.printRanking(ranking, len(args) == 1)
 	})
 	flags := cmd.Flags()
-	flags.BoolVarP(&q.IgnoreCase, "ignore-case", "i", false, "ignore case")
-	flags.BoolVarP(&q.Literal, "fixed-strings", "F", false, "take PATTERN as plain text")
-	flags.BoolVarP(&q.Word, "word-regexp", "w", false, "match only whole words")
-	flags.BoolVarP(&q.Invert, "invert-match", "v", false, "select the lines that do not match")
-	flags.BoolVarP(&g.list, "files-with-matches", "l", false, "print only the paths of files")
-	flags.BoolVarP(&q.Count, "count", "c", false, "print PATH:COUNT for each file that has a match")
-	flags.BoolVarP(&g.onlyMatching, "only-matching", "o", false, "print each match, and not its line")
-	flags.IntVarP(&q.MaxCount, "max-count", "m", 0, "stop after `N` lines of each file")
-	flags.IntVarP(&q.After, "after-context", "A", 0, "print `N` lines after each match")
-	flags.IntVarP(&q.Before, "before-context", "B", 0, "print `N` lines before each match")
-	flags.IntVarP(&g.around, "context", "C", 0, "print `N` lines before and after")
-	flags.StringArrayVarP(&q.Globs, "glob", "g", nil, "search only what matches `GLOB`, or with a leading !, all else; may be repeated")
-	flags.BoolVar(&q.GitIgnore, "gitignore", false, "pass over .git and what .gitignore files ignore")
-	flags.BoolVar(&q.CRLF, "crlf", false, "let $ match before a carriage return and newline")
-	flags.BoolP("line-number", "n", true, "print line numbers, as is always done")
-	cmd.Example = "  cairn grep task-1 -i 'todo|fixme' src --glob '*.go'"
+	flags.StringArrayVar(&req.Where, "where", nil, "only Markdown files whose front matter meets `CONDITION`: KEY, or KEY=VALUE, or with != < <= > >=; may be repeated")
+	flags.IntVar(&req.Limit, "limit", 10, "print at most `N` files")
+	flags.StringVar(&req.Path, "path", "/", "search only `PATH`, even if git ignores it or it is a route to the host")
+	cmd.Example = "  cairn search task-1 'retry with backoff'\n  cairn search notes --where status=active --where 'created>=2025-03-01'"
 	return cmd
 }
 
-func (g *grepper) run(ref string, wantNone bool) error {
-	files, err := g.files(ref)
+// rank searches under the policy, since text may be sent to an embeddings endpoint.
+func (inv *invocation) rank(ref string, req search.Request) (ranking search.Ranking, err error) {
+	w, snapshot, err := inv.ref(ref)
 	if err != nil {
-		return err
+		return ranking, err
 	}
-	if wantNone {
+	ctx, end := inv.begin(w, "cli", "search")
+	defer func() { end(err) }()
+	err = w.View(ctx, "search", func(ctx context.Context, v *host.View) (err error) {
+		ranking, err = v.Rank(ctx, snapshot, req)
+		return err
+	})
+	return ranking, err
+}
+
+type hitRow struct {
+	jsonPath
+	Score   float64 `json:"score"`
+	Line    int64   `json:"line"`
+	Snippet string  `json:"snippet"`
+	Title   string  `json:"title,omitempty"`
+	Summary string  `json:"summary,omitempty"`
+}
+
+func (inv *invocation) printRanking(ranking search.Ranking, isListing bool) error {
+	for _, w := range ranking.Warnings {
+		if w.Path != "" {
+			w.Text = inv.quote(w.Path) + ": " + w.Text
+		}
+		inv.say("%s", w.Text)
+	}
+	if len(ranking.Hits) == 0 {
 		return errNoMatch
 	}
-	if g.list {
-		g.query.Count, g.query.MaxCount = true, 1
+	if ranking.More && isListing { // with words there nearly always are
+		inv.say("more files than these %d match; raise --limit", len(ranking.Hits))
 	}
-	g.query.Spans = g.onlyMatching || g.json || g.stdoutIsTerminal
-	var result error = errNoMatch
-	var missed error
-	g.query.Unavailable = func(path string, err error) {
-		missed = cmp.Or(missed, error(&fs.PathError{Op: "search", Path: path, Err: err}))
-	}
-	for line, err := range search.Grep(g.ctx, files, g.query) {
-		if err == nil {
-			err = g.print(line)
-		}
-		if err == nil && g.stdoutIsTerminal {
-			err = g.out.Flush()
-		}
-		if result, g.last = nil, line; err != nil {
-			return err
-		}
-	}
-	return cmp.Or(missed, result)
-}
-
-type lineRow struct {
-	jsonPath
-	Line      int64    `json:"line,omitempty"`
-	Text      *string  `json:"text,omitempty"`
-	TextBytes []byte   `json:"text_bytes,omitempty"`
-	Spans     [][2]int `json:"spans,omitempty"`
-	Context   bool     `json:"context,omitempty"`
-	Cut       bool     `json:"cut,omitempty"`
-	Binary    bool     `json:"binary,omitempty"`
-	Count     int64    `json:"count,omitempty"`
-}
-
-func (g *grepper) print(line search.Line) error {
-	if g.list {
-		line.Count = 0
-	}
-	if line.Cut && !g.json {
-		if line.Binary {
-			g.say("%s: the rest is binary, and was not searched", g.quote(line.Path))
-			return nil
-		}
-		g.say("%s:%d: only the first %s of this line are shown", g.quote(line.Path), line.Number, showSize(search.MaxLine))
-	}
-	if !g.json && g.query.Before+g.query.After > 0 && line.Number > 0 && g.last.Number > 0 &&
-		(line.Path != g.last.Path || line.Number != g.last.Number+1) {
-		if err := g.printf("--\n"); err != nil {
-			return err
-		}
-	}
-	if !g.onlyMatching || line.Number == 0 || line.Context || g.query.Invert {
-		return g.printLine(line)
-	}
-	if line.Cut && g.json { // there may be matches past these
-		if err := g.printLine(search.Line{Path: line.Path, Number: line.Number, Cut: true}); err != nil {
-			return err
-		}
-	}
-	for _, span := range line.Spans {
-		text := line.Text[span[0]:span[1]]
-		if err := g.printLine(search.Line{Path: line.Path, Number: line.Number, Text: text, Spans: [][2]int{{0, len(text)}}}); err != nil {
+	for _, hit := range ranking.Hits {
+		if err := inv.printHit(hit); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (g *grepper) printLine(line search.Line) error {
-	if g.json {
-		row := lineRow{newJSONPath(line.Path), line.Number, nil, unlessUTF8(line.Text), line.Spans, line.Context, line.Cut, line.Binary, line.Count}
-		if line.Number > 0 {
-			row.Text = &line.Text
-		}
-		return g.printJSON(row)
+func (inv *invocation) printHit(hit search.Hit) error {
+	if inv.json {
+		return inv.printJSON(hitRow{newJSONPath(hit.Path), hit.Score, hit.Line, hit.Snippet, hit.Title, hit.Summary})
 	}
-	path, mark := g.paint(magenta, g.quote(line.Path)), ":"
-	switch {
-	case g.list:
-		return g.printf("%s\n", path)
-	case g.query.Count:
-		return g.printf("%s:%d\n", path, line.Count)
-	case line.Binary:
-		return g.printf("%s: binary file matches\n", path)
-	case line.Context:
-		mark = "-"
+	text := inv.paint(magenta, inv.quote(hit.Path))
+	if hit.Line > 0 {
+		text += ":" + inv.paint(green, strconv.FormatInt(hit.Line, 10)) + ":" + escape(hit.Snippet)
 	}
-	return g.printf("%s%s%s%s%s\n", path, mark, g.paint(green, strconv.FormatInt(line.Number, 10)), mark, g.text(line))
+	if about := overview(hit.Title, hit.Summary); about != "" {
+		text += "\n  " + about
+	}
+	return inv.printf("%s\n", text)
 }
 
-// text is a line's bytes, or for a terminal, its characters with the matches in colour.
-func (g *grepper) text(line search.Line) string {
-	if !g.stdoutIsTerminal {
-		return line.Text
+func overview(title, summary string) string {
+	if title != "" && summary != "" {
+		title += " — "
 	}
-	var b strings.Builder
-	at := 0
-	for _, span := range line.Spans {
-		b.WriteString(escape(line.Text[at:span[0]]) + g.paint(red, escape(line.Text[span[0]:span[1]])))
-		at = span[1]
-	}
-	return b.String() + escape(strings.TrimSuffix(line.Text[at:], "\r"))
+	return escape(title + summary)
 }

@@ -10,6 +10,24 @@ import (
 	"github.com/cairn/cairn/host/httpapi"
 )
 
+func listenFlag(cmd *cobra.Command, address *string, port string) {
+	cmd.Flags().StringVar(address, "listen", "127.0.0.1:"+port, "listen on `ADDR`: HOST:PORT, or a port of this machine alone; port 0 is any that is free")
+}
+
+func (inv *invocation) listenTCP(address string) (net.Listener, error) {
+	if err := inv.refuseForeign(); err != nil {
+		return nil, err
+	}
+	if !strings.Contains(address, ":") {
+		address = "127.0.0.1:" + address
+	}
+	l, err := net.Listen("tcp", address)
+	if err != nil {
+		return nil, hinted{err, "--listen gives another address"}
+	}
+	return l, nil
+}
+
 func serveVerb(inv *invocation) *cobra.Command {
 	var opts httpapi.Options
 	var address string
@@ -26,19 +44,14 @@ func serveVerb(inv *invocation) *cobra.Command {
 		if opts.Embedder, err = inv.embedder(); err != nil {
 			return err
 		}
-		if _, err := inv.hostPath(inv.dir); err != nil { // its network may be another, too
-			return err
-		}
 		if opts.Shell, err = native.shell(inv); err != nil {
 			return err
 		}
-		if opts.Version = version(); !strings.Contains(address, ":") {
-			address = "127.0.0.1:" + address
-		}
-		l, err := net.Listen("tcp", address)
+		l, err := inv.listenTCP(address)
 		if err != nil {
-			return hinted{err, "--listen gives another address"}
+			return err
 		}
+		opts.Version = version()
 		server, err := httpapi.New(h, &opts)
 		if err != nil {
 			return errors.Join(err, l.Close())
@@ -53,10 +66,10 @@ func serveVerb(inv *invocation) *cobra.Command {
 		return server.Serve(inv.ctx, l)
 	})
 	flags := cmd.Flags()
-	flags.StringVar(&address, "listen", "127.0.0.1:7411", "the `ADDR` to listen on; with port 0, any that is free")
-	flags.StringSliceVar(&opts.Hosts, "allow-host", nil, "answer for this `NAME`, besides localhost and addresses")
-	flags.StringSliceVar(&opts.Origins, "allow-origin", nil, "let web pages of this `ORIGIN` call it")
-	flags.StringVar(&opts.Guide, "guide", "", "give the text of this file in each workspace as MCP's instructions (`PATH`)")
+	listenFlag(cmd, &address, "7411")
+	flags.StringSliceVar(&opts.Hosts, "allow-host", nil, "answer for the host `NAME`, besides localhost and addresses; may be repeated")
+	flags.StringSliceVar(&opts.Origins, "allow-origin", nil, "let web pages of `ORIGIN` call it; may be repeated")
+	flags.StringVar(&opts.Guide, "guide", "", guideUsage)
 	toolFlags(cmd, &opts.Tools, &opts.ReadOnly)
 	native.addFlags(cmd)
 	return cmd

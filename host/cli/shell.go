@@ -22,7 +22,7 @@ func shVerb(inv *invocation) *cobra.Command {
 
 Its commands are built in, and reach nothing of the host. Tools and .wasm files in the workspace are commands too.
 Without -c, the first ARG is a script in the workspace; with none, the script is standard input.`
-	cmd.Flags().StringVarP(&script, "command", "c", "", "run this `SCRIPT`")
+	cmd.Flags().StringVarP(&script, "command", "c", "", "run `SCRIPT`")
 	r.addFlags(cmd)
 	cmd.Example = "  cairn sh task-1 -c 'grep -rn TODO src | wc -l'\n  cairn sh task-1 < tidy.sh\n  cairn sh task-1"
 	return cmd

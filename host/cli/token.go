@@ -11,10 +11,7 @@ import (
 )
 
 func tokenVerb(inv *invocation) *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "token", Short: "Make, list and revoke the tokens of cairn serve", Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
-	}
+	cmd := verbGroup("token add|list|revoke", "Make, list and revoke the tokens of cairn serve")
 	revoke := inv.verb("revoke ID", "End a token, and within a second the requests that it has in progress", func(args []string) error {
 		h, err := inv.host(false)
 		if err != nil {
@@ -50,24 +47,29 @@ func tokenAddVerb(inv *invocation) *cobra.Command {
 			return inv.printJSON(struct {
 				host.Token
 				Secret string `json:"token"`
-			}{t, secret})
+			}{inv.localToken(t), secret})
 		case inv.stdoutIsTerminal:
 			inv.say("this is the token %s, and it is never shown again", t.ID)
 		}
 		return inv.printf("%s\n", secret)
 	})
 	flags := cmd.Flags()
-	flags.StringSliceVar(&rights, "rights", []string{"read", "write"}, "from read, write, run, manage and metrics (`LIST`)")
-	flags.BoolVar(&admin, "admin", false, "all rights in every workspace, and over host paths, policies and tokens")
-	flags.StringSliceVar(&t.Templates, "template", nil, "a workspace that it may fork and not touch (`WS`); needs the right to manage")
-	flags.StringVar(&t.Name, "name", "", "a `NAME` for the list")
-	flags.Var(amount{&ttl, durations}, "ttl", "it expires after this long")
-	flags.Var(amount{&t.Rate, counts}, "rate", "requests a second (default 500)")
-	flags.Var(amount{&t.Concurrency, counts}, "concurrency", "requests at a time (default 32)")
+	flags.StringSliceVar(&rights, "rights", []string{"read", "write"}, "give it the rights in `LIST`, from read, write, run, manage and metrics")
+	flags.BoolVar(&admin, "admin", false, "give it all rights in every workspace, and over host paths, policies and tokens")
+	flags.StringSliceVar(&t.Templates, "template", nil, "let it fork `WS` and not touch it, given the right to manage; may be repeated")
+	flags.StringVar(&t.Name, "name", "", "call it `NAME` in the list")
+	flags.Var(amount{&ttl, durations}, "ttl", "end it after this long")
+	flags.Var(amount{&t.Rate, counts}, "rate", "the most requests a second (default 500)")
+	flags.Var(amount{&t.Concurrency, counts}, "concurrency", "the most requests at a time (default 32)")
 	flags.Var(amount{&t.MaxUpload, sizes}, "max-upload", "the largest upload (default 1GiB)")
 	cmd.MarkFlagsMutuallyExclusive("admin", "rights")
 	cmd.Example = "  cairn token add task-1 --ttl 8h\n  cairn token add 'thread-*' --template base --rights read,write,manage"
 	return cmd
+}
+
+func (inv *invocation) localToken(t host.Token) host.Token {
+	t.Created, t.Expires = inv.local(t.Created), inv.local(t.Expires)
+	return t
 }
 
 func tokenListVerb(inv *invocation) *cobra.Command {
@@ -81,7 +83,7 @@ func tokenListVerb(inv *invocation) *cobra.Command {
 		for i := 0; i < len(tokens) && err == nil; i++ {
 			t := tokens[i]
 			if inv.json {
-				err = inv.printJSON(t)
+				err = inv.printJSON(inv.localToken(t))
 				continue
 			}
 			expires, reach := "never", strings.Join(t.Workspaces, ",")

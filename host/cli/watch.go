@@ -27,7 +27,7 @@ func watchVerb(inv *invocation) *cobra.Command {
 			return err
 		}
 		ctx := inv.ctx
-		if q.Glob = append(args, "")[1]; timeout > 0 {
+		if q.Glob = optional(args, 1); timeout > 0 {
 			var cancel func()
 			ctx, cancel = context.WithTimeoutCause(ctx, time.Duration(timeout), exit{statusTimeout, fmt.Errorf("stopped watching after %v", time.Duration(timeout))})
 			defer cancel()
@@ -48,7 +48,7 @@ func watchVerb(inv *invocation) *cobra.Command {
 		return nil
 	})
 	cmd.Flags().BoolVar(&q.Existing, "existing", false, "first print what matches already, as added")
-	cmd.Flags().BoolVar(&once, "once", false, "end after the first")
+	cmd.Flags().BoolVar(&once, "once", false, "end after the first path")
 	cmd.Flags().Var(amount{&timeout, durations}, "timeout", "give up after this long, with status 124")
 	cmd.Example = "  cairn watch team /reports/done.json --existing --once --timeout 10m"
 	return cmd

@@ -15,13 +15,7 @@ import (
 	"github.com/cairn/cairn/host"
 	"github.com/cairn/cairn/store"
 	"github.com/cairn/cairn/vfs"
-	"github.com/cairn/cairn/vfs/source"
 )
-
-func importFlags(cmd *cobra.Command, opts *source.Options) {
-	cmd.Flags().StringArrayVar(&opts.Exclude, "exclude", nil, "leave out what matches `GLOB`; may be repeated")
-	cmd.Flags().BoolVar(&opts.GitIgnore, "gitignore", false, "leave out untracked files that git ignores")
-}
 
 // workspaceFlags are the limits of a workspace, where 0 is none.
 func workspaceFlags(cmd *cobra.Command, l *vfs.Limits, quotaNote string) {
@@ -63,7 +57,7 @@ type workspaceRow struct {
 
 	Quota     vfs.Quota  `json:"quota,omitzero"`
 	QuotaUsed *vfs.Quota `json:"quota_used,omitempty"`
-	TTL       string     `json:"ttl,omitempty"`
+	TTL       float64    `json:"ttl_seconds,omitempty"`
 	Expires   time.Time  `json:"expires,omitzero"`
 }
 
@@ -74,7 +68,7 @@ func (inv *invocation) newWorkspaceRow(h *host.Host, name string) (row workspace
 	}
 	row = workspaceRow{Name: name, Created: inv.local(w.Created()), Source: w.Source().Dir, Quota: w.Quota()}
 	if ttl, expires := w.TTL(); ttl > 0 {
-		row.TTL, row.Expires = ttl.String(), inv.local(expires)
+		row.TTL, row.Expires = ttl.Seconds(), inv.local(expires)
 	}
 	if row.Usage, err = w.Usage(); err == nil && row.Quota != (vfs.Quota{}) {
 		row.QuotaUsed = new(vfs.Quota)
@@ -91,7 +85,7 @@ func (row *workspaceRow) limits() string {
 	if row.Quota.Files > 0 {
 		parts = append(parts, fmt.Sprintf("%d of %d files", max(0, row.QuotaUsed.Files), row.Quota.Files))
 	}
-	if row.TTL != "" {
+	if row.TTL > 0 {
 		parts = append(parts, "expires "+showTime(row.Expires))
 	}
 	return strings.Join(parts, ", ")
@@ -148,50 +142,6 @@ func dropVerb(inv *invocation) *cobra.Command {
 		}
 		return hintNames(err, "list")
 	})
-	cmd.Flags().BoolVar(&force, "force", false, "even if it has changes that are not yet applied")
-	return cmd
-}
-
-func importVerb(inv *invocation) *cobra.Command {
-	var opts source.Options
-	cmd := inv.verb("import WS FILE|DIR [PATH]", "Copy a host file, or a directory's contents, into a workspace", func(args []string) error {
-		w, err := inv.workspace(args[0])
-		if err != nil {
-			return err
-		}
-		from, err := inv.hostPath(args[1])
-		if err != nil {
-			return err
-		}
-		p := inv.progress("importing", unknownTotal)
-		err = w.Import(inv.ctx, from, optional(args, 2), p.options(opts))
-		p.clear()
-		return inv.noteScratch(w, optional(args, 2), err)
-	})
-	importFlags(cmd, &opts)
-	return cmd
-}
-
-func exportVerb(inv *invocation) *cobra.Command {
-	path := "/"
-	cmd := inv.verb("export REF DIR|ARCHIVE", "Write files to a host directory, or a .tar, .tar.gz, .tar.zst or .zip", func(args []string) error {
-		if args[1] == "" || args[1] == "-" {
-			return errors.New("name a directory or an archive to export to")
-		}
-		t, err := inv.tree(args[0], inside(path))
-		if errors.Is(err, errors.ErrUnsupported) {
-			return hinted{errors.New(inside(path) + " is in a route, which is not the workspace's own"), "export or copy its source"}
-		} else if err != nil {
-			return err
-		}
-		to, err := inv.hostPath(args[1])
-		if err != nil {
-			return err
-		}
-		p := inv.progress("exporting", t.Usage().Bytes)
-		defer p.clear()
-		return source.Export(inv.ctx, t, to, p.options(source.Options{}))
-	})
-	cmd.Flags().StringVar(&path, "path", path, "only this file, or the contents of this directory (`PATH`)")
+	cmd.Flags().BoolVar(&force, "force", false, "drop it even if it has changes that are not yet applied")
 	return cmd
 }

@@ -1,5 +1,5 @@
-// Package mount shows a workspace, or a snapshot, as a directory of the host, through FUSE. It is for Linux, and
-// docs/mounts.md describes it.
+// Package mount shows a workspace, or a snapshot, as a directory of the host, through FUSE. Begin with [New].
+// It is for Linux: elsewhere that gives [errors.ErrUnsupported]. docs/mounts.md says how the files behave.
 package mount
 
 import (
@@ -20,9 +20,9 @@ type Options struct {
 	AllowOther bool
 	// Actor is who checkpoints and the audit log say did the work.
 	Actor string
-	// Action, Message and Job are those of [host.ExposeOptions]. The default Action is "mount".
-	Action, Message string
-	Job             bool
+	// Job, unless empty, says that the mount serves one command, and is the message of the one checkpoint that it
+	// leaves. Its audit entry is then an "exec", and has all the paths. Otherwise each burst of work is a checkpoint.
+	Job string
 	// Report, unless nil, is told the cause of each error that a program saw only as EIO, or did not see. Calls come
 	// from one goroutine. Repeats are left out, and so are those past 64 that are waiting.
 	Report func(error)
@@ -51,9 +51,11 @@ func New(ctx context.Context, h *host.Host, ref, dir string, opts *Options) (*Mo
 	if err != nil {
 		return nil, err
 	}
-	e, err := w.As(o.Actor).Expose(ctx, &host.ExposeOptions{
-		Snapshot: snapshot, ReadOnly: o.ReadOnly, Action: cmp.Or(o.Action, "mount"), Message: o.Message, Job: o.Job,
-	})
+	expose := host.ExposeOptions{Snapshot: snapshot, ReadOnly: o.ReadOnly, Action: "mount"}
+	if o.Job != "" {
+		expose.Action, expose.Message, expose.Job = "exec", o.Job, true
+	}
+	e, err := w.As(o.Actor).Expose(ctx, &expose)
 	if err != nil {
 		return nil, err
 	}
@@ -89,7 +91,8 @@ func (m *Mount) Err() error {
 	}
 }
 
-// Close unmounts, even while programs are using it, and commits. Outcome is how the work went, for the audit log.
+// Close unmounts, even while programs are using it, and commits. Outcome is how the work went, for the audit log:
+// nil if it went well. Only the first call does anything.
 func (m *Mount) Close(outcome error) (err error) {
 	m.closing.Do(func() {
 		if err = m.unmount(); err != nil {

@@ -227,3 +227,18 @@ func TestTheQuotaHoldsAndShows(t *testing.T) {
 		t.Errorf("its flags are %x", stat.Flags)
 	}
 }
+
+func TestOpenFilesHaveALimit(t *testing.T) {
+	defer func(n int) { maxOpen = n }(maxOpen)
+	maxOpen = 2
+	f := setUp(t)
+	f.open("/d/f", os.O_RDONLY)
+	f.open("/d", os.O_RDONLY)
+	for path, flag := range map[string]int{"/d": os.O_RDONLY, "/d/f": os.O_WRONLY | os.O_TRUNC, "/new": os.O_WRONLY | os.O_CREATE} {
+		f.fails(failure(os.OpenFile(f.dir+path, flag, 0o644)), syscall.ENFILE)
+	}
+	f.fails(failure(f.w.Stat("/new")), fs.ErrNotExist)
+	if text := must(f.w.ReadFile("/d/f")); string(text) != "old" {
+		t.Errorf("the file holds %q", text)
+	}
+}

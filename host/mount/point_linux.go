@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/cairn/cairn/host"
+	"github.com/cairn/cairn/host/internal/posix"
 	"github.com/cairn/cairn/host/mount/internal/fusefs"
 	"github.com/cairn/cairn/vfs"
 )
@@ -73,7 +74,7 @@ func resolve(dir string) (string, error) {
 func checkPlace(dir string, h *host.Host, w *host.Workspace, job bool) error {
 	inside := func(outer string) bool {
 		outer, err := filepath.EvalSymlinks(outer)
-		return err == nil && within(dir, outer)
+		return err == nil && posix.Within(dir, outer)
 	}
 	switch {
 	case h.Dir() != "" && inside(h.Dir()):
@@ -89,14 +90,10 @@ func checkPlace(dir string, h *host.Host, w *host.Workspace, job bool) error {
 	return nil
 }
 
-func within(dir, outer string) bool {
-	return strings.HasPrefix(dir+"/", strings.TrimSuffix(outer, "/")+"/")
-}
-
 // routeOver returns a route to a directory of the host that has dir in it, or nil.
 func routeOver(dir string, routes []vfs.Route) *vfs.Route {
 	for _, r := range routes {
-		if outer, ok := strings.CutPrefix(r.Source, "dir:"); ok && within(dir, outer) {
+		if outer, ok := strings.CutPrefix(r.Source, "dir:"); ok && posix.Within(dir, outer) {
 			return &r
 		}
 	}

@@ -10,8 +10,11 @@ import (
 	"github.com/cairn/cairn/vfs"
 )
 
-// maxNodes bounds the memory of a mount.
-var maxNodes = 200_000
+// These bound the memory of a mount. They are variables for tests to lower.
+var (
+	maxNodes = 200_000
+	maxOpen  = 65_536
+)
 
 // A lockKey is what is mounted.
 type lockKey struct {
@@ -24,7 +27,7 @@ func (m *Mount) start(h *host.Host, w *host.Workspace, ref, dir string, o Option
 	if dir, err = resolve(dir); err != nil {
 		return nil, err
 	}
-	if err := checkPlace(dir, h, w, o.Job); err != nil {
+	if err := checkPlace(dir, h, w, o.Job != ""); err != nil {
 		return nil, err
 	}
 	made, err := prepare(dir)
@@ -46,7 +49,7 @@ func (m *Mount) start(h *host.Host, w *host.Workspace, ref, dir string, o Option
 		return nil, err
 	}
 	config := fusefs.Config{
-		Exposure: m.exposure, StoreDir: h.Dir(), Report: o.Report, MaxNodes: maxNodes, LockKey: lockKey{h, ref},
+		Exposure: m.exposure, StoreDir: h.Dir(), Report: o.Report, MaxNodes: maxNodes, MaxOpen: maxOpen, LockKey: lockKey{h, ref},
 		Routes:  func() []vfs.Route { return nil },
 		InRoute: func(routes []vfs.Route) bool { return routeOver(dir, routes) != nil },
 	}

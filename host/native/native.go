@@ -1,5 +1,5 @@
 // Package native runs the host's own programs in a workspace, under bubblewrap, on a FUSE mount. It needs Linux.
-// docs/exec.md says what a program can and cannot reach.
+// [New] makes a [Runner], which runs commands, or can be an agent's shell. docs/exec.md says what a program can and cannot reach.
 //
 // It starts this executable again within each sandbox, with no environment. Main does not run there.
 package native
@@ -23,6 +23,7 @@ const maxWait = time.Minute
 
 // Options say what commands are granted. A nil *Options grants only the system's directories.
 type Options struct {
+	// Binds are what it sees of the host's files, besides those.
 	Binds []Bind
 	// Env is variables, as KEY=value, besides or in place of PATH, HOME, PWD, USER and LANG.
 	Env []string
@@ -40,17 +41,17 @@ type Options struct {
 
 // Bind shows a file or directory of the host's at a path, read-only unless Write is set. A Path that is relative is in
 // the workspace, one that starts with "~/" is in the sandbox's HOME, and an empty one is the same as on the host.
-type Bind = struct {
+type Bind struct {
 	Host, Path string
 	Write      bool
 }
 
-// Command is a program to run. A stream that is an [os.File] is given to it as it is.
+// Command is a program to run. A stream that is an [os.File] is given to it as it is, and a nil one is /dev/null.
 type Command struct {
-	Actor          string // who its checkpoint and audit entry say did it
-	Args           []string
-	Dir            string // in the workspace
-	ReadOnly       bool
+	Actor          string        // who its checkpoint and audit entry say did it
+	Args           []string      // the program, which is looked for in the sandbox's PATH, and its arguments
+	Dir            string        // in the workspace
+	ReadOnly       bool          // it may change nothing in the workspace
 	Timeout        time.Duration // none, unless above 0
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
@@ -65,7 +66,7 @@ type Runner struct {
 
 // New returns a Runner for a Host's workspaces. It tries a command, so its error says what the system lacks.
 func New(ctx context.Context, h *host.Host, opts *Options) (*Runner, error) {
-	s, err := sandbox.New(sandbox.Config(*cmp.Or(opts, &Options{})), h.Dir())
+	s, err := sandbox.New(cmp.Or(opts, &Options{}).config(), h.Dir())
 	if err != nil {
 		return nil, err
 	}
@@ -73,6 +74,14 @@ func New(ctx context.Context, h *host.Host, opts *Options) (*Runner, error) {
 		return nil, err
 	}
 	return &Runner{h, s}, nil
+}
+
+func (o *Options) config() sandbox.Config {
+	c := sandbox.Config{Env: o.Env, Net: o.Net, SearchPath: o.SearchPath, Home: o.Home, Memory: o.Memory, Processes: o.Processes, TempSize: o.TempSize}
+	for _, b := range o.Binds {
+		c.Binds = append(c.Binds, sandbox.Bind(b))
+	}
+	return c
 }
 
 func try(ctx context.Context, s *sandbox.Sandbox) error {

@@ -11,6 +11,7 @@ import (
 	gonfs "github.com/willscott/go-nfs"
 	"github.com/willscott/go-nfs-client/nfs/xdr"
 
+	"github.com/cairn/cairn/host/internal/posix"
 	"github.com/cairn/cairn/vfs"
 )
 
@@ -24,19 +25,11 @@ const (
 	mayExecute
 )
 
-var specialBits = [...]struct {
-	wire uint32
-	mode fs.FileMode
-}{{0o4000, fs.ModeSetuid}, {0o2000, fs.ModeSetgid}, {0o1000, fs.ModeSticky}}
-
 func modeOf(set *gonfs.SetFileAttributes, otherwise fs.FileMode) fs.FileMode {
-	mode := set.Mode(otherwise)
-	for _, bit := range specialBits {
-		if set.SetMode != nil && *set.SetMode&bit.wire != 0 {
-			mode |= bit.mode
-		}
+	if set.SetMode == nil {
+		return otherwise
 	}
-	return mode
+	return posix.Perm(*set.SetMode)
 }
 
 func typeOf(mode fs.FileMode) gonfs.FileType {
@@ -69,14 +62,9 @@ func (c *call) attributes(f *file) *gonfs.FileAttribute {
 		info = c.open.unsent(f.id, info)
 	}
 	a := &gonfs.FileAttribute{
-		Type: typeOf(info.Mode), FileMode: uint32(info.Mode.Perm()), Nlink: uint32(max(1, info.Links)), UID: c.uid, GID: c.gid,
+		Type: typeOf(info.Mode), FileMode: posix.Bits(info.Mode), Nlink: uint32(max(1, info.Links)), UID: c.uid, GID: c.gid,
 		Filesize: uint64(info.Size), Used: uint64(info.Size), FSID: c.export, Fileid: f.id,
 		Atime: timeOf(info.AccessTime), Mtime: timeOf(info.ModTime), Ctime: timeOf(info.ModTime),
-	}
-	for _, bit := range specialBits {
-		if info.Mode&bit.mode != 0 {
-			a.FileMode |= bit.wire
-		}
 	}
 	// A client keeps a listing until the directory's times change, and a source need not change them.
 	if info.IsDir() && (f.source != "" || f.above) {

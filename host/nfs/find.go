@@ -5,11 +5,11 @@ import (
 	"errors"
 	"io/fs"
 	"path"
-	"strings"
 	"syscall"
 
 	gonfs "github.com/willscott/go-nfs"
 
+	"github.com/cairn/cairn/host/internal/posix"
 	"github.com/cairn/cairn/vfs"
 )
 
@@ -66,7 +66,7 @@ func (c *call) enter(f *file) (err error) {
 // openFile makes sure that the name is still the file's.
 func (c *call) openFile(f *file, flag int) (vfs.Handle, error) {
 	h, err := c.fs.Open(f.dir, f.name, flag, 0)
-	if isMissing(err) {
+	if posix.IsMissing(err) {
 		return nil, errMoved
 	} else if err != nil || f.source != "" {
 		return h, err
@@ -80,26 +80,17 @@ func (c *call) openFile(f *file, flag int) (vfs.Handle, error) {
 // errMoved is for a file that lost its name during a call, before anything was done. The call is begun again.
 var errMoved = errors.Join(errors.New("the file has just moved"), syscall.ESTALE)
 
-func isMissing(err error) bool {
-	return !errors.Is(err, fs.ErrPermission) && (errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) || errors.Is(err, syscall.ELOOP))
-}
-
 // in returns a name in a directory that has been entered. It need not exist.
 func (c *call) in(dir *file, name string) *file {
 	f := &file{parent: dir.id, dir: dir.opened, name: name, path: path.Join(dir.path, name)}
 	for _, r := range c.routes { // in order, so the longest is last
-		if isWithin(f.path, r.Path) {
+		if posix.Within(f.path, r.Path) {
 			f.source = r.Source
-		} else if isWithin(r.Path, f.path) {
+		} else if posix.Within(r.Path, f.path) {
 			f.above = true
 		}
 	}
 	return f
-}
-
-func isWithin(name, dir string) bool {
-	rest, ok := strings.CutPrefix(name, dir)
-	return ok && (rest == "" || rest[0] == '/')
 }
 
 // look fills in f, and gives it a handle.
@@ -154,7 +145,7 @@ func (c *call) revisit(id uint64) (f *file, err error) {
 		} else if f.opened, err = c.fs.Open(f.dir, f.name, vfs.OpenDirectory, 0); err == nil {
 			c.dirs, f.info.Mode = append(c.dirs, f.opened), fs.ModeDir
 		}
-		if isMissing(err) {
+		if posix.IsMissing(err) {
 			return nil, nil
 		} else if err != nil {
 			return nil, err

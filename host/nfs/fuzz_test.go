@@ -26,13 +26,12 @@ type target struct {
 
 func standIn(path string) string { return fmt.Sprintf("<handle %-7s>", path) }
 
-func newTarget(t *testing.T) *target {
-	h := must(host.OpenMemory(&host.Options{Upkeep: -1}))
+func newTarget(t *testing.T, h *host.Host) *target {
 	w := must(h.Create(t.Context(), "w", "", nil))
 	check(errors.Join(w.SetQuota(vfs.Quota{Bytes: 1 << 20}), w.Mkdir("/d", 0o755), w.WriteFile("/d/f", []byte("text"), 0o644), w.Symlink("d", "/l")))
 	exposure := must(w.Expose(t.Context(), nil))
 	s := &target{server: must(newServer(w, Options{})), handles: map[string][]byte{}}
-	s.fs, s.close = exposure.FS(), func() { check(errors.Join(exposure.Close(nil), h.Close())) }
+	s.fs, s.close = exposure.FS(), func() { check(errors.Join(exposure.Close(nil), h.Drop("w", true))) }
 	for path, id := range map[string]uint64{"/": rootID, "/d": must(w.Lstat("/d")).Inode, "/d/f": must(w.Lstat("/d/f")).Inode, "/l": must(w.Lstat("/l")).Inode} {
 		s.handles[standIn(path)] = binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(nil, s.export), id)
 	}
@@ -60,6 +59,8 @@ func FuzzCalls(f *testing.F) {
 	}
 	f.Add(slices.Concat(call(mountProgram, 1, "/d"), encode(8), header(nfsProgram, 3, 0)[:8], whole(header(nfsProgram, 3, 0)[8:]), encode(1<<32-1)))
 	var s *target // kept for as long as nothing changes it
+	h, made := must(host.OpenMemory(&host.Options{Upkeep: -1})), 0
+	defer func() { check(h.Close()) }()
 	discard := func() {
 		if s != nil {
 			s.close()
@@ -69,7 +70,11 @@ func FuzzCalls(f *testing.F) {
 	defer discard()
 	f.Fuzz(func(t *testing.T, sent []byte) {
 		if s == nil {
-			s = newTarget(t)
+			if made++; made%500 == 0 { // or what was dropped would pile up
+				check(h.Close())
+				h = must(host.OpenMemory(&host.Options{Upkeep: -1}))
+			}
+			s = newTarget(t, h)
 		}
 		for name, handle := range s.handles {
 			sent = bytes.ReplaceAll(sent, []byte(name), handle)

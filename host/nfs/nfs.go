@@ -1,4 +1,5 @@
-// Package nfs serves a workspace over NFS version 3 (RFC 1813), for macOS and for virtual machines.
+// Package nfs serves a workspace over NFS version 3 (RFC 1813), for macOS and for virtual machines. [Serve] is all
+// that there is to call, and docs/nfs.md says how to mount it.
 //
 // NFS has no authentication: whoever can reach the listener can do all that the workspace's policy allows.
 package nfs
@@ -24,10 +25,10 @@ import (
 
 const maxConnections = 32
 
-// Options say what is served.
+// Options say what is served. A nil *Options serves the live files, to read and write.
 type Options struct {
 	Snapshot string // unless empty, serve this, read-only, and not the live files
-	ReadOnly bool
+	ReadOnly bool   // refuse every change, with EROFS
 }
 
 type server struct {
@@ -47,7 +48,7 @@ type server struct {
 
 // Serve answers the NFS and MOUNT protocols on l, a TCP listener, under the workspace's policy and in its audit log.
 // When ctx ends it finishes the calls in progress, commits, closes l, and returns nil. If the workspace is dropped
-// it returns ESTALE. Opts may be nil.
+// it returns ESTALE. The work is recorded as that of w's actor: see [host.Workspace.As].
 func Serve(ctx context.Context, w *host.Workspace, l net.Listener, opts *Options) error {
 	defer l.Close()
 	s, err := newServer(w, *cmp.Or(opts, &Options{}))

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io/fs"
 
+	"github.com/cairn/cairn/host/internal/posix"
 	"github.com/cairn/cairn/vfs"
 )
 
@@ -69,7 +70,7 @@ func (s *search) visit(f *file, info vfs.Info) (found bool, err error) {
 	}
 	if found {
 		s.handles.keep(f)
-	} else if isMissing(err) || errors.Is(err, fs.ErrPermission) {
+	} else if posix.IsMissing(err) || errors.Is(err, fs.ErrPermission) {
 		err = nil
 	}
 	return found, err

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/cairn/cairn/host/internal/posix"
 )
 
 // maxSymlinks is how many Linux follows in one path.
@@ -47,16 +49,16 @@ func (s *Sandbox) resolve(b Bind) (Bind, error) {
 	case !path.IsAbs(b.Path):
 		b.Path = Workspace + "/" + b.Path
 	}
-	if b.Path = path.Clean(b.Path); within(Workspace, b.Path) || within(b.Path, "/proc") || b.Path == firstProcess || b.Path == path.Dir(home) {
+	if b.Path = path.Clean(b.Path); posix.Within(Workspace, b.Path) || posix.Within(b.Path, "/proc") || b.Path == firstProcess || b.Path == path.Dir(home) {
 		return b, fmt.Errorf("%s is the sandbox's own; give another path after a colon", b.Path)
 	}
 	for _, secret := range s.secrets() {
 		// Toolchains and dotfiles are often symlinks to somewhere in the home directory.
-		grants := b.Host == secret.real || secret.given != filepath.Clean(s.config.Home) && within(b.Host, secret.real)
+		grants := b.Host == secret.real || secret.given != filepath.Clean(s.config.Home) && posix.Within(b.Host, secret.real)
 		switch {
-		case b.Write && secret.real != b.Host && within(secret.real, b.Host):
+		case b.Write && secret.real != b.Host && posix.Within(secret.real, b.Host):
 			return b, fmt.Errorf("it holds %s, which could not be kept hidden from a program that can write there", secret.real)
-		case grants && !within(source, secret.given) && !within(source, secret.real):
+		case grants && !posix.Within(source, secret.given) && !posix.Within(source, secret.real):
 			return b, fmt.Errorf("a symlink leads from it to %s, which is granted only by its own name", b.Host)
 		}
 	}
@@ -69,7 +71,7 @@ func (s *Sandbox) writableOnTheWay(file string, symlinks int) string {
 	for ; file != filepath.Dir(file) && symlinks <= maxSymlinks; file = filepath.Dir(file) {
 		dir, _ := filepath.EvalSymlinks(filepath.Dir(file))
 		for _, b := range s.config.Binds {
-			if b.Write && within(dir, b.Host) {
+			if b.Write && posix.Within(dir, b.Host) {
 				return b.Host
 			}
 		}
@@ -104,11 +106,11 @@ func (s *Sandbox) checkBinds(mounts string) error {
 	for i, b := range s.config.Binds {
 		if now, _ := filepath.EvalSymlinks(b.Host); now != b.Host {
 			return fmt.Errorf("bind at %s: the host's file has gone, or has become a symlink", b.Path)
-		} else if b.Host == mounts || b.Write && within(mounts, b.Host) {
+		} else if b.Host == mounts || b.Write && posix.Within(mounts, b.Host) {
 			return fmt.Errorf("bind at %s: it would show the workspaces that are mounted in TMPDIR; bind a directory below that", b.Path)
 		}
 		for _, outer := range s.config.Binds[:i] {
-			for at := b.Path; outer.Write && at != outer.Path && within(at, outer.Path); at = path.Dir(at) {
+			for at := b.Path; outer.Write && at != outer.Path && posix.Within(at, outer.Path); at = path.Dir(at) {
 				info, err := os.Lstat(outer.Host + strings.TrimPrefix(at, outer.Path))
 				if err == nil && info.Mode()&fs.ModeSymlink != 0 { // which bubblewrap would follow
 					return fmt.Errorf("bind at %s: %s is a symlink; remove that first", b.Path, at)

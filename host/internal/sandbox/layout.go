@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/cairn/cairn/host/internal/posix"
 )
 
 const (
@@ -64,7 +66,7 @@ func (l *layout) bind(b Bind) {
 	l.binds = append(l.binds, b)
 	var hidden []string
 	for _, secret := range l.secrets {
-		if secret != b.Host && within(secret, b.Host) && !slices.ContainsFunc(hidden, func(dir string) bool { return within(secret, dir) }) {
+		if secret != b.Host && posix.Within(secret, b.Host) && !slices.ContainsFunc(hidden, func(dir string) bool { return posix.Within(secret, dir) }) {
 			at := filepath.Join(b.Path, strings.TrimPrefix(secret, b.Host))
 			l.add("--tmpfs", at)
 			hidden, l.sealed = append(hidden, secret), append(l.sealed, at)
@@ -99,8 +101,8 @@ func (s *Sandbox) layOut(dir, executable string, readOnly bool, fd int) *layout 
 		names, _ := filepath.Glob(glob)
 		for _, name := range names {
 			switch target, err := filepath.EvalSymlinks(name); {
-			case err != nil || slices.ContainsFunc(s.config.Binds, func(b Bind) bool { return within(name, b.Path) }):
-			case target != name && within(target, "/usr"):
+			case err != nil || slices.ContainsFunc(s.config.Binds, func(b Bind) bool { return posix.Within(name, b.Path) }):
+			case target != name && posix.Within(target, "/usr"):
 				l.add("--symlink", target, name)
 			default:
 				l.bind(Bind{Host: target, Path: name})
@@ -128,8 +130,8 @@ func (l *layout) searchPath(host string) string {
 	for _, dir := range filepath.SplitList(host) {
 		dir, err := filepath.EvalSymlinks(dir)
 		for _, b := range l.binds {
-			hides := func(secret string) bool { return within(dir, secret) && !within(b.Host, secret) }
-			if err == nil && within(dir, b.Host) && !slices.ContainsFunc(l.secrets, hides) {
+			hides := func(secret string) bool { return posix.Within(dir, secret) && !posix.Within(b.Host, secret) }
+			if err == nil && posix.Within(dir, b.Host) && !slices.ContainsFunc(l.secrets, hides) {
 				add(filepath.Join(b.Path, strings.TrimPrefix(dir, b.Host)))
 			}
 		}

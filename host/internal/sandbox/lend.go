@@ -35,9 +35,7 @@ func (s *Sandbox) Lend(ctx context.Context, j Job, use func(ctx context.Context,
 		return err
 	}
 	defer os.Remove(dir) //nolint:errcheck // RunIn has usually done so
-	m, err := mount.New(ctx, j.Host, j.Workspace, dir, &mount.Options{
-		ReadOnly: j.ReadOnly, Actor: j.Actor, Action: "exec", Message: "exec " + j.Caption, Job: true,
-	})
+	m, err := mount.New(ctx, j.Host, j.Workspace, dir, &mount.Options{ReadOnly: j.ReadOnly, Actor: j.Actor, Job: "exec " + j.Caption})
 	if err != nil {
 		return err
 	}

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/cairn/cairn/host"
+	"github.com/cairn/cairn/host/internal/posix"
 	"github.com/cairn/cairn/vfs"
 )
 
@@ -48,7 +49,7 @@ func makePoints(h *host.Host, w *host.Workspace, binds []Bind) (remove func() er
 	}
 	for i, b := range binds {
 		at, ok := strings.CutPrefix(b.Path, Workspace+"/")
-		if !ok || slices.ContainsFunc(binds[:i], func(outer Bind) bool { return within(b.Path, outer.Path) }) {
+		if !ok || slices.ContainsFunc(binds[:i], func(outer Bind) bool { return posix.Within(b.Path, outer.Path) }) {
 			continue
 		}
 		p := &point{host: h, w: w, path: "/" + at}

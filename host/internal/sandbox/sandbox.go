@@ -15,6 +15,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/cairn/cairn/host/internal/posix"
 )
 
 // Places in a sandbox.
@@ -31,7 +33,7 @@ const (
 )
 
 // Bind is that of package native.
-type Bind = struct {
+type Bind struct {
 	Host, Path string
 	Write      bool
 }
@@ -91,15 +93,10 @@ func New(c Config, store string) (*Sandbox, error) {
 	return s, nil
 }
 
-// within reports whether a clean, absolute path is dir or is below it.
-func within(file, dir string) bool {
-	return file == dir || strings.HasPrefix(file, strings.TrimSuffix(dir, "/")+"/")
-}
-
 // Outside returns s without its binds in the workspace, so that it suits any.
 func (s *Sandbox) Outside() *Sandbox {
 	outside := *s
-	outside.config.Binds = slices.DeleteFunc(slices.Clone(s.config.Binds), func(b Bind) bool { return within(b.Path, Workspace) })
+	outside.config.Binds = slices.DeleteFunc(slices.Clone(s.config.Binds), func(b Bind) bool { return posix.Within(b.Path, Workspace) })
 	return &outside
 }
 

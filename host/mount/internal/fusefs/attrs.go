@@ -12,6 +12,7 @@ import (
 	"github.com/hanwen/go-fuse/v2/fuse"
 	"golang.org/x/sys/unix"
 
+	"github.com/cairn/cairn/host/internal/posix"
 	"github.com/cairn/cairn/vfs"
 )
 
@@ -33,38 +34,13 @@ func kindOf(mode fs.FileMode) uint32 {
 	return syscall.S_IFREG
 }
 
-var specialBits = [...]struct {
-	mode fs.FileMode
-	bit  uint32
-}{{fs.ModeSetuid, syscall.S_ISUID}, {fs.ModeSetgid, syscall.S_ISGID}, {fs.ModeSticky, syscall.S_ISVTX}}
-
-func permOf(bits uint32) fs.FileMode {
-	perm := fs.FileMode(bits).Perm()
-	for _, special := range specialBits {
-		if bits&special.bit != 0 {
-			perm |= special.mode
-		}
-	}
-	return perm
-}
-
-func bitsOf(mode fs.FileMode) uint32 {
-	bits := uint32(mode.Perm())
-	for _, special := range specialBits {
-		if mode&special.mode != 0 {
-			bits |= special.bit
-		}
-	}
-	return bits
-}
-
 // fill gives the kernel n's attributes, and returns how long it may keep them. It needs the table's lock.
 func (s *Server) fill(n *node, info vfs.Info, notices uint64, out *fuse.Attr) time.Duration {
 	if n.inode != info.Inode {
 		n.stale = n.inode != 0
 		s.setInode(n, info.Inode)
 	}
-	n.perm = bitsOf(info.Mode)
+	n.perm = posix.Bits(info.Mode)
 	*out = fuse.Attr{
 		Ino: info.Inode, Size: uint64(info.Size), Blocks: uint64(info.Size+511) / 512, Blksize: ioSize,
 		Mode: n.kind | n.perm, Nlink: uint32(info.Links), Owner: s.owner,
@@ -106,7 +82,7 @@ func (s *Server) GetAttr(_ <-chan struct{}, in *fuse.GetAttrIn, out *fuse.AttrOu
 	s.mu.Lock()
 	if err != nil && n.removed && len(n.names) == 0 { // a program may still be in it, or have it by O_PATH
 		at := time.Unix(0, n.changed)
-		info, err = vfs.Info{Mode: permOf(n.perm), Inode: n.inode, ModTime: at, AccessTime: at}, nil
+		info, err = vfs.Info{Mode: posix.Perm(n.perm), Inode: n.inode, ModTime: at, AccessTime: at}, nil
 	}
 	if err == nil {
 		out.SetTimeout(s.fill(n, info, notices, &out.Attr))
@@ -123,7 +99,7 @@ func (s *Server) SetAttr(_ <-chan struct{}, in *fuse.SetAttrIn, out *fuse.AttrOu
 	defer s.write()()
 	var attr vfs.Attr
 	if bits, ok := in.GetMode(); ok {
-		attr.Perm = new(permOf(bits))
+		attr.Perm = new(posix.Perm(bits))
 	}
 	attr.ModTime, _ = in.GetMTime()
 	attr.AccessTime, _ = in.GetATime()
@@ -187,7 +163,7 @@ func (s *Server) dropPrivileges(f *file) {
 	if bits&syscall.S_IXGRP != 0 {
 		kept &^= syscall.S_ISGID
 	}
-	if kept != bits && f.SetAttr(vfs.Attr{Perm: new(permOf(kept))}) == nil {
+	if kept != bits && f.SetAttr(vfs.Attr{Perm: new(posix.Perm(kept))}) == nil {
 		s.dropAttrs(f.node)
 	}
 }

@@ -25,6 +25,9 @@ type cursor struct {
 
 // OpenDir opens a directory.
 func (s *Server) OpenDir(_ <-chan struct{}, _ *fuse.OpenIn, out *fuse.OpenOut) fuse.Status {
+	if s.isFull() {
+		return errTooMany
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	out.Fh = s.newID()

@@ -9,6 +9,7 @@ import (
 	"github.com/hanwen/go-fuse/v2/fuse"
 	"golang.org/x/sys/unix"
 
+	"github.com/cairn/cairn/host/internal/posix"
 	"github.com/cairn/cairn/vfs"
 )
 
@@ -42,7 +43,7 @@ func (s *Server) Lookup(_ <-chan struct{}, in *fuse.InHeader, name string, out *
 // Mkdir makes a directory.
 func (s *Server) Mkdir(_ <-chan struct{}, in *fuse.MkdirIn, name string, out *fuse.EntryOut) fuse.Status {
 	defer s.change()()
-	return s.made("mkdir", &in.InHeader, name, out, func(dir vfs.Handle) error { return s.fs.Mkdir(dir, name, permOf(in.Mode)) })
+	return s.made("mkdir", &in.InHeader, name, out, func(dir vfs.Handle) error { return s.fs.Mkdir(dir, name, posix.Perm(in.Mode)) })
 }
 
 // Symlink makes a symlink.
@@ -58,7 +59,7 @@ func (s *Server) Mknod(_ <-chan struct{}, in *fuse.MknodIn, name string, out *fu
 	}
 	defer s.change()()
 	return s.made("mknod", &in.InHeader, name, out, func(dir vfs.Handle) error {
-		h, err := s.fs.Open(dir, name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, permOf(in.Mode))
+		h, err := s.fs.Open(dir, name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, posix.Perm(in.Mode))
 		if err != nil {
 			return err
 		}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/hanwen/go-fuse/v2/fuse"
 
+	"github.com/cairn/cairn/host/internal/posix"
 	"github.com/cairn/cairn/vfs"
 )
 
@@ -20,10 +21,22 @@ func flagOf(flags uint32) int {
 	return int(flags & openFlags)
 }
 
+// errTooMany is for a mount that has all the files open that it may.
+const errTooMany = fuse.Status(syscall.ENFILE)
+
+// isFull is asked before anything is made or cut short, so the opens that are under way may pass the limit.
+func (s *Server) isFull() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return len(s.files)+len(s.dirs) >= s.config.MaxOpen
+}
+
 // Open opens a file.
 func (s *Server) Open(_ <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut) fuse.Status {
 	if s.loops(&in.InHeader) {
 		return fuse.EACCES
+	} else if s.isFull() {
+		return errTooMany
 	}
 	if in.Flags&syscall.O_TRUNC != 0 {
 		defer s.change()()
@@ -35,7 +48,7 @@ func (s *Server) Open(_ <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut) fus
 	}
 	err := s.atNode(n, func(dir vfs.Handle, name string, _ vfs.Info) error {
 		h, err := s.fs.Open(dir, name, flagOf(in.Flags), 0)
-		if isMissing(err) {
+		if posix.IsMissing(err) {
 			return errGone
 		} else if err != nil {
 			return err
@@ -54,10 +67,13 @@ func (s *Server) Open(_ <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut) fus
 
 // Create opens a file that the kernel found missing.
 func (s *Server) Create(_ <-chan struct{}, in *fuse.CreateIn, name string, out *fuse.CreateOut) fuse.Status {
+	if s.isFull() {
+		return errTooMany
+	}
 	defer s.change()()
 	defer s.spareFlush(&in.InHeader, &out.OpenOut)
 	return s.inDir("create", &in.InHeader, name, func(e edge, dir vfs.Handle) error {
-		h, err := s.fs.Open(dir, name, flagOf(in.Flags)|os.O_CREATE|int(in.Flags&syscall.O_EXCL), permOf(in.Mode))
+		h, err := s.fs.Open(dir, name, flagOf(in.Flags)|os.O_CREATE|int(in.Flags&syscall.O_EXCL), posix.Perm(in.Mode))
 		if err != nil {
 			return err
 		}

@@ -36,6 +36,7 @@ type Config struct {
 	// InRoute reports whether the mount point is in a directory that is attached.
 	InRoute  func([]vfs.Route) bool
 	MaxNodes int    // that the kernel may know of before it is asked to forget a quarter of them
+	MaxOpen  int    // files and directories, of all programs together
 	StoreDir string // for its free space; may be ""
 	Report   func(error)
 	// LockKey is equal for the mounts that share their locks.

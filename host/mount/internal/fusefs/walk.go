@@ -4,7 +4,6 @@ package fusefs
 
 import (
 	"errors"
-	"io/fs"
 	"os"
 	"sync"
 	"syscall"
@@ -12,6 +11,7 @@ import (
 	"github.com/hanwen/go-fuse/v2/fuse"
 	"golang.org/x/sys/unix"
 
+	"github.com/cairn/cairn/host/internal/posix"
 	"github.com/cairn/cairn/vfs"
 )
 
@@ -39,7 +39,7 @@ func (s *Server) walk(fsys vfs.FS, dir *node) (vfs.Handle, error) {
 	h := fsys.Root()
 	for _, name := range names {
 		next, err := fsys.Open(h, name, vfs.OpenDirectory, 0)
-		if _ = h.Close(); isMissing(err) {
+		if _ = h.Close(); posix.IsMissing(err) {
 			return nil, errGone
 		} else if err != nil {
 			return nil, err
@@ -47,11 +47,6 @@ func (s *Server) walk(fsys vfs.FS, dir *node) (vfs.Handle, error) {
 		h = next
 	}
 	return h, nil
-}
-
-func isMissing(err error) bool {
-	return err != nil && !errors.Is(err, fs.ErrPermission) &&
-		(errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) || errors.Is(err, syscall.ELOOP))
 }
 
 // loops reports whether a request may have come through a route of this very workspace, which would wait for itself.
@@ -110,7 +105,7 @@ func (s *Server) locate(n *node, do func(dir vfs.Handle, name string, info vfs.I
 			}
 			_ = dir.Close()
 		}
-		if err != nil && !isMissing(err) && !errors.Is(err, errGone) {
+		if err != nil && !posix.IsMissing(err) && !errors.Is(err, errGone) {
 			return err
 		} else if count < 2 {
 			return errGone

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -14,8 +13,8 @@ import (
 )
 
 func toolFlags(cmd *cobra.Command, tools *[]string, readOnly *bool) {
-	cmd.Flags().StringSliceVar(tools, "tools", nil, "serve only these tools (`LIST`); \"default,apply\" adds apply to the usual ones")
-	cmd.Flags().BoolVar(readOnly, "read-only", false, "serve only what changes nothing")
+	cmd.Flags().StringSliceVar(tools, "tools", nil, "offer only the tools in `LIST`; \"default,apply\" adds apply to the usual ones")
+	cmd.Flags().BoolVar(readOnly, "read-only", false, "offer only what changes nothing")
 }
 
 // checkTools keeps an unset shell variable from passing for all of them.
@@ -29,8 +28,6 @@ func checkTools(cmd *cobra.Command, tools []string) error {
 	_, err := agent.New(nil, "", &agent.Options{Tools: tools})
 	return err
 }
-
-func (inv *invocation) actorName() string { return cmp.Or(inv.actor, inv.getenv("CAIRN_ACTOR")) }
 
 type callRow struct {
 	Text    string       `json:"text"`
@@ -50,7 +47,7 @@ func callVerb(inv *invocation) *cobra.Command {
 		if _, err := inv.workspace(args[0]); err != nil {
 			return err
 		}
-		arguments := []byte(append(args, "")[2])
+		arguments := []byte(optional(args, 2))
 		if string(arguments) == "-" {
 			if arguments, err = io.ReadAll(io.LimitReader(inv.stdin, agent.MaxArguments+1)); err != nil {
 				return err
@@ -86,15 +83,4 @@ func callVerb(inv *invocation) *cobra.Command {
 	cmd.Long = cmd.Short + `. JSON is its arguments, or "-" to read them from standard input.`
 	cmd.Example = `  cairn call task-1 read_file '{"file_path": "/README.md", "limit": 20}'`
 	return cmd
-}
-
-// printText prints whole lines, which a terminal shows and does not obey.
-func (inv *invocation) printText(text string) (err error) {
-	for line := range strings.Lines(text) {
-		if line = strings.TrimSuffix(line, "\n"); inv.stdoutIsTerminal {
-			line = escape(strings.TrimSuffix(line, "\r"))
-		}
-		err = inv.printf("%s\n", line)
-	}
-	return err
 }
