@@ -32,7 +32,7 @@ type remoteFlags struct {
 
 func (f *remoteFlags) add(inv *invocation, cmd *cobra.Command) {
 	f.inv = inv
-	cmd.Flags().StringVar(&f.keyFile, "key-file", "", "encrypt all with the key in `FILE`, from \"cairn remote key\" (default: $"+envKeyFile+")")
+	cmd.Flags().StringVar(&f.keyFile, "key-file", "", "encrypt and decrypt with the key in `FILE`, from \"cairn remote key\" (default: $"+envKeyFile+")")
 }
 
 // locate returns a remote's URL in one spelling, and with named set, the name that ends the one given.
