@@ -21,7 +21,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/cairn/cairn/vfs/connector"
-	"github.com/cairn/cairn/vfs/connector/internal/remote"
+	"github.com/cairn/cairn/vfs/connector/internal/network"
 )
 
 const maxConnections = 4
@@ -37,18 +37,18 @@ type source struct {
 }
 
 func open(ctx context.Context, address string, credentials []byte) (connector.Connector, error) {
-	u, err := remote.Parse(address)
+	u, err := network.Parse(address)
 	if err != nil {
 		return nil, err
 	}
-	options, err := remote.Options(u, "table", "key", "sslmode", "sslrootcert")
+	options, err := network.Options(u, "table", "key", "sslmode", "sslrootcert")
 	if err != nil {
 		return nil, err
 	}
 	s := &source{table: options.Get("table")}
 	host, port, user, database := u.Hostname(), cmp.Or(u.Port(), "5432"), u.User.Username(), strings.TrimPrefix(u.Path, "/")
 	if s.table == "" || user == "" || database == "" {
-		return nil, remote.Invalid("the source must be postgres://USER@HOST:PORT/DATABASE?table=NAME")
+		return nil, network.Invalid("the source must be postgres://USER@HOST:PORT/DATABASE?table=NAME")
 	} else if !strings.Contains(s.table, `"`) {
 		s.table = pgx.Identifier(strings.SplitN(s.table, ".", 2)).Sanitize()
 	}
@@ -57,20 +57,20 @@ func open(ctx context.Context, address string, credentials []byte) (connector.Co
 	}
 	roots := options.Get("sslrootcert")
 	if roots != "" && roots != "system" && !filepath.IsAbs(roots) {
-		return nil, remote.Invalid("sslrootcert must be an absolute path, or system")
+		return nil, network.Invalid("sslrootcert must be an absolute path, or system")
 	}
 	config, err := configure("host", host, "port", port, "user", user, "dbname", database, "sslmode", options.Get("sslmode"), "sslrootcert", roots)
 	if err != nil { // which quotes the settings
-		return nil, remote.Invalid("the source's port, sslmode or sslrootcert cannot be used; sslmode is disable, prefer, require, verify-ca or verify-full")
+		return nil, network.Invalid("the source's port, sslmode or sslrootcert cannot be used; sslmode is disable, prefer, require, verify-ca or verify-full")
 	}
 	if credentials != nil {
-		file, _ := pgpassfile.ParsePassfile(bytes.NewReader(remote.Text(credentials))) // has the lines before any that is too long
+		file, _ := pgpassfile.ParsePassfile(bytes.NewReader(network.Text(credentials))) // has the lines before any that is too long
 		if config.ConnConfig.Password = file.FindPassword(host, port, database, user); config.ConnConfig.Password == "" {
-			return nil, remote.Invalid("the credentials have no line HOST:PORT:DATABASE:USER:PASSWORD for this source; * matches any")
+			return nil, network.Invalid("the credentials have no line HOST:PORT:DATABASE:USER:PASSWORD for this source; * matches any")
 		}
 	}
 	if s.pool, err = pgxpool.NewWithConfig(context.WithoutCancel(ctx), config); err != nil {
-		return nil, remote.Failure(ctx, err)
+		return nil, network.Failure(ctx, err)
 	}
 	return s, nil
 }
@@ -121,7 +121,7 @@ func explain(ctx context.Context, err error) error {
 	case !ok && strings.Contains(err.Error(), "server refused TLS"):
 		return errors.New("the server does not offer TLS, which sslmode requires")
 	case !ok || ctx.Err() != nil:
-		return remote.Failure(ctx, err)
+		return network.Failure(ctx, err)
 	}
 	switch class := e.Code[:min(2, len(e.Code))]; {
 	case class == "28":
@@ -140,7 +140,7 @@ func explain(ctx context.Context, err error) error {
 	case class == "0A", e.Code == "42809", e.Code == "55000":
 		return fmt.Errorf("%w: %s", errors.ErrUnsupported, e.Message)
 	case slices.Contains([]string{"22", "23", "27", "42", "44", "54", "P0"}, class):
-		return remote.Invalid("%s", e.Message)
+		return network.Invalid("%s", e.Message)
 	}
 	return fmt.Errorf("the server gives the error %.5s", e.Code)
 }

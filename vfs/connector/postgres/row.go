@@ -11,12 +11,12 @@ import (
 
 	"github.com/cairn/cairn/vfs/connector"
 	"github.com/cairn/cairn/vfs/connector/internal/names"
-	"github.com/cairn/cairn/vfs/connector/internal/remote"
+	"github.com/cairn/cairn/vfs/connector/internal/network"
 )
 
 const suffix = ".json"
 
-var errNotUnique = remote.Invalid("the key is null in a row, or the same in two: it cannot name the rows")
+var errNotUnique = network.Invalid("the key is null in a row, or the same in two: it cannot name the rows")
 
 // A row is its file. The zero value is nothing.
 type row struct {
@@ -58,7 +58,7 @@ func (t *table) errName() error {
 	for i, c := range t.key {
 		parts[i] = "<" + c.name + ">"
 	}
-	return remote.Invalid("a row's name must be %s%s, with the key as the server spells it", strings.Join(parts, ","), suffix)
+	return network.Invalid("a row's name must be %s%s, with the key as the server spells it", strings.Join(parts, ","), suffix)
 }
 
 // render takes a result of selectRows.
@@ -111,15 +111,15 @@ func worthIndenting(value []byte) bool {
 func (t *table) parse(data []byte) (values map[string]json.RawMessage, err error) {
 	switch err := json.Unmarshal(data, &values).(type) { //nolint:errorlint // it is not wrapped
 	case *json.SyntaxError:
-		return nil, remote.Invalid("a row must be JSON: line %d: %v", 1+bytes.Count(data[:max(0, err.Offset-1)], []byte("\n")), err)
+		return nil, network.Invalid("a row must be JSON: line %d: %v", 1+bytes.Count(data[:max(0, err.Offset-1)], []byte("\n")), err)
 	default:
 		if err != nil || values == nil {
-			return nil, remote.Invalid("a row must be a JSON object")
+			return nil, network.Invalid("a row must be a JSON object")
 		}
 	}
 	for name := range values {
 		if !slices.ContainsFunc(t.columns, func(c column) bool { return c.name == name }) {
-			return nil, remote.Invalid("the table has no column %.100q", name)
+			return nil, network.Invalid("the table has no column %.100q", name)
 		}
 	}
 	return values, nil

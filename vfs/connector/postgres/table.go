@@ -10,7 +10,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"github.com/cairn/cairn/vfs/connector/internal/remote"
+	"github.com/cairn/cairn/vfs/connector/internal/network"
 )
 
 // querier is a pool or a transaction.
@@ -62,12 +62,12 @@ func (s *source) describe(ctx context.Context, db querier) (*table, error) {
 	if s.key != nil {
 		keySize = len(s.key)
 	} else if keySize == 0 {
-		return nil, remote.Invalid("the table has no primary key: add key=COLUMN to the source, for a column that is unique and never null")
+		return nil, network.Invalid("the table has no primary key: add key=COLUMN to the source, for a column that is unique and never null")
 	}
 	for n := range keySize {
 		i := slices.IndexFunc(t.columns, func(c column) bool { return s.key == nil && c.keyRank == n+1 || s.key != nil && c.name == s.key[n] })
 		if i < 0 {
-			return nil, remote.Invalid("a column of the key does not exist, or the user may not read it")
+			return nil, network.Invalid("a column of the key does not exist, or the user may not read it")
 		}
 		t.key = append(t.key, t.columns[i])
 	}

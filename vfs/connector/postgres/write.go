@@ -14,7 +14,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/cairn/cairn/vfs/connector"
-	"github.com/cairn/cairn/vfs/connector/internal/remote"
+	"github.com/cairn/cairn/vfs/connector/internal/network"
 )
 
 const (
@@ -95,7 +95,7 @@ func (t *table) checkKey(ctx context.Context, key []string, values map[string]js
 		}
 		err := t.scan(ctx, "SELECT t."+c.sql+" = $1 FROM "+record("t", 2, t.key[i:i+1]), []any{key[i], document}, func(same [][]byte) error {
 			if string(same[0]) != "t" {
-				return remote.Invalid("%s is %.100s in the file, and %.100q in its name: to change a key, move the file", c.json, values[c.name], key[i])
+				return network.Invalid("%s is %.100s in the file, and %.100q in its name: to change a key, move the file", c.json, values[c.name], key[i])
 			}
 			return nil
 		})
@@ -118,7 +118,7 @@ func (s *source) Write(ctx context.Context, name, version string, _ fs.FileMode,
 	err = s.change(ctx, name, version, func(t *table) error {
 		key, old, err := t.expect(ctx, name, version)
 		if err == nil {
-			err = t.put(ctx, key, old, remote.Text(file))
+			err = t.put(ctx, key, old, network.Text(file))
 		}
 		if err == nil {
 			r, err = t.stored(ctx, key)

@@ -10,7 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/cairn/cairn/vfs/connector/internal/names"
-	"github.com/cairn/cairn/vfs/connector/internal/remote"
+	"github.com/cairn/cairn/vfs/connector/internal/network"
 )
 
 const (
@@ -20,7 +20,7 @@ const (
 )
 
 var errName = fmt.Errorf("%w: %w", fs.ErrNotExist,
-	remote.Invalid("a new name must be UTF-8 without control characters, and not start with %s", escapedMark))
+	network.Invalid("a new name must be UTF-8 without control characters, and not start with %s", escapedMark))
 
 // dotted reports whether a server or a proxy might clean a segment out of a path.
 func dotted(segment string) bool { return segment == "" || segment == "." || segment == ".." }

@@ -14,7 +14,7 @@ import (
 	"github.com/minio/minio-go/v7"
 
 	"github.com/cairn/cairn/vfs/connector"
-	"github.com/cairn/cairn/vfs/connector/internal/remote"
+	"github.com/cairn/cairn/vfs/connector/internal/network"
 )
 
 const pageSize = 1000
@@ -164,7 +164,7 @@ func (b *bucket) Read(ctx context.Context, at, version string, p []byte, offset 
 		return errors.New("the server sent another range than was asked for")
 	}
 	if _, err := io.ReadFull(body, p); err != nil {
-		return remote.Failure(ctx, err)
+		return network.Failure(ctx, err)
 	}
 	return nil
 }

@@ -18,7 +18,7 @@ import (
 	"gopkg.in/ini.v1"
 
 	"github.com/cairn/cairn/vfs/connector"
-	"github.com/cairn/cairn/vfs/connector/internal/remote"
+	"github.com/cairn/cairn/vfs/connector/internal/network"
 )
 
 // Driver opens s3://BUCKET/PREFIX?endpoint=URL&region=REGION&profile=PROFILE, where all but the bucket is optional.
@@ -35,24 +35,24 @@ type bucket struct {
 }
 
 func open(_ context.Context, source string, file []byte) (connector.Connector, error) {
-	u, err := remote.Parse(source)
+	u, err := network.Parse(source)
 	if err != nil {
 		return nil, err
 	}
 	if u.User != nil {
-		return nil, remote.ErrSecret
+		return nil, network.ErrSecret
 	} else if u.Port() != "" || s3utils.CheckValidBucketName(u.Host) != nil {
-		return nil, remote.Invalid("the source must be s3://BUCKET/PREFIX, with ?endpoint=URL for a server other than Amazon's")
+		return nil, network.Invalid("the source must be s3://BUCKET/PREFIX, with ?endpoint=URL for a server other than Amazon's")
 	}
-	options, err := remote.Options(u, "endpoint", "region", "profile")
+	options, err := network.Options(u, "endpoint", "region", "profile")
 	if err != nil {
 		return nil, err
 	}
-	endpoint, err := remote.Parse(cmp.Or(options.Get("endpoint"), "https://s3.amazonaws.com"))
-	if errors.Is(err, remote.ErrSecret) || err == nil && endpoint.User != nil {
-		return nil, remote.ErrSecret
+	endpoint, err := network.Parse(cmp.Or(options.Get("endpoint"), "https://s3.amazonaws.com"))
+	if errors.Is(err, network.ErrSecret) || err == nil && endpoint.User != nil {
+		return nil, network.ErrSecret
 	}
-	errEndpoint := remote.Invalid("the endpoint must be https://HOST[:PORT] or http://HOST[:PORT]")
+	errEndpoint := network.Invalid("the endpoint must be https://HOST[:PORT] or http://HOST[:PORT]")
 	if err != nil || endpoint.Scheme != "http" && endpoint.Scheme != "https" || len(endpoint.Path) > 1 || endpoint.RawQuery != "" {
 		return nil, errEndpoint
 	}
@@ -64,7 +64,7 @@ func open(_ context.Context, source string, file []byte) (connector.Connector, e
 	if region == "" && options.Get("endpoint") != "" { // Amazon is asked for a bucket's
 		region = "us-east-1"
 	}
-	b := &bucket{transport: remote.Transport(), name: u.Host, partSize: 64 << 20, copySize: 1 << 30}
+	b := &bucket{transport: network.Transport(), name: u.Host, partSize: 64 << 20, copySize: 1 << 30}
 	if b.prefix = strings.TrimPrefix(u.Path, "/"); b.prefix != "" && !strings.HasSuffix(b.prefix, "/") {
 		b.prefix += "/"
 	}
@@ -84,13 +84,13 @@ func open(_ context.Context, source string, file []byte) (connector.Connector, e
 // parseCredentials takes only keys: a profile's roles and commands are not followed.
 func parseCredentials(file []byte, profile string) (keys credentials.Value, err error) {
 	if file == nil && profile != "" {
-		return keys, remote.Invalid("a profile needs --credentials FILE")
+		return keys, network.Invalid("a profile needs --credentials FILE")
 	} else if file == nil {
 		return credentials.Value{SignerType: credentials.SignatureAnonymous}, nil
 	}
-	parsed, err := ini.LoadSources(ini.LoadOptions{InsensitiveKeys: true, SpaceBeforeInlineComment: true}, remote.Text(file))
+	parsed, err := ini.LoadSources(ini.LoadOptions{InsensitiveKeys: true, SpaceBeforeInlineComment: true}, network.Text(file))
 	if err != nil { // which quotes the line
-		return keys, remote.Invalid("the credentials are not an AWS credentials file, with [default], aws_access_key_id and aws_secret_access_key")
+		return keys, network.Invalid("the credentials are not an AWS credentials file, with [default], aws_access_key_id and aws_secret_access_key")
 	}
 	profile = cmp.Or(profile, "default")
 	for _, name := range []string{profile, "profile " + profile} {
@@ -105,7 +105,7 @@ func parseCredentials(file []byte, profile string) (keys credentials.Value, err 
 			return keys, nil
 		}
 	}
-	return credentials.Value{}, remote.Invalid("the credentials have no aws_access_key_id and aws_secret_access_key under [%s]; profile=NAME picks another", profile)
+	return credentials.Value{}, network.Invalid("the credentials have no aws_access_key_id and aws_secret_access_key under [%s]; profile=NAME picks another", profile)
 }
 
 func (b *bucket) Close() error {
@@ -119,7 +119,7 @@ func explain(ctx context.Context, err error) error {
 	if err == nil {
 		return nil
 	} else if !errors.As(err, &reply) {
-		return remote.Failure(ctx, err)
+		return network.Failure(ctx, err)
 	}
 	word := regexp.MustCompile(`^[\w-]{1,64}$`).FindString
 	said := "the server says " + cmp.Or(word(reply.Code), fmt.Sprint(reply.StatusCode))

@@ -16,7 +16,7 @@ import (
 	"github.com/minio/minio-go/v7"
 
 	"github.com/cairn/cairn/vfs/connector"
-	"github.com/cairn/cairn/vfs/connector/internal/remote"
+	"github.com/cairn/cairn/vfs/connector/internal/network"
 )
 
 // expect returns the file at a path if it has the version. Not every server honours a request's own condition.
@@ -57,7 +57,7 @@ func (b *bucket) Write(ctx context.Context, at, version string, _ fs.FileMode, d
 	if err != nil {
 		return connector.Entry{}, err
 	} else if data.Size() == 0 && strings.HasSuffix(p.key, "/") {
-		return connector.Entry{}, remote.Invalid("its key ends with a slash, so emptying it would remove it")
+		return connector.Entry{}, network.Invalid("its key ends with a slash, so emptying it would remove it")
 	}
 	var etag string
 	if opts := attributes(p.key, old); data.Size() <= b.partSize {

@@ -17,7 +17,7 @@ import (
 	"time"
 
 	"github.com/cairn/cairn/vfs/connector"
-	"github.com/cairn/cairn/vfs/connector/internal/remote"
+	"github.com/cairn/cairn/vfs/connector/internal/network"
 )
 
 const (
@@ -119,7 +119,7 @@ func (r *resource) keep(ctx context.Context, resp *http.Response) (e connector.E
 	case "identity":
 	case "gzip", "x-gzip":
 		if from, err = gzip.NewReader(from); err != nil {
-			return e, remote.Failure(ctx, err)
+			return e, network.Failure(ctx, err)
 		}
 	default:
 		return e, fmt.Errorf("%w: the server compresses the file with something other than gzip", errors.ErrUnsupported)
@@ -127,7 +127,7 @@ func (r *resource) keep(ctx context.Context, resp *http.Response) (e connector.E
 	var data []byte
 	if resp.ContentLength <= maxBody {
 		if data, err = io.ReadAll(io.LimitReader(from, maxBody+1)); err != nil {
-			return e, remote.Failure(ctx, err)
+			return e, network.Failure(ctx, err)
 		}
 	}
 	if resp.ContentLength > maxBody || len(data) > maxBody {
@@ -183,7 +183,7 @@ func (r *resource) readRange(ctx context.Context, version, expected string, p []
 		_, err = io.ReadFull(resp.Body, p[:n])
 	}
 	if err != nil {
-		return remote.Failure(ctx, err)
+		return network.Failure(ctx, err)
 	} else if n < int64(len(p)) { // a server may cap its ranges
 		return r.readRange(ctx, version, expected, p[n:], offset+n)
 	}

@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"github.com/cairn/cairn/vfs/connector"
-	"github.com/cairn/cairn/vfs/connector/internal/remote"
+	"github.com/cairn/cairn/vfs/connector/internal/network"
 )
 
 const maxRedirects = 10
@@ -24,33 +24,33 @@ var errRedirect = errors.New("the server redirects too often, or from https to h
 func Driver() connector.Driver { return connector.Driver{Open: open, File: true} }
 
 func open(_ context.Context, source string, credentials []byte) (connector.Connector, error) {
-	u, err := remote.Parse(source)
+	u, err := network.Parse(source)
 	if err != nil {
 		return nil, err
 	}
 	if u.User != nil { // a token is often given as the user
-		return nil, remote.ErrSecret
+		return nil, network.ErrSecret
 	} else if u.Scheme != "http" && u.Scheme != "https" {
-		return nil, remote.Invalid("the source must start with http:// or https://")
+		return nil, network.Invalid("the source must start with http:// or https://")
 	}
 	r := &resource{url: u.String()}
 	if r.secrets, err = parseHeaders(credentials); err != nil {
 		return nil, err
 	}
-	r.client = &http.Client{Transport: remote.Transport(), CheckRedirect: r.redirect}
+	r.client = &http.Client{Transport: network.Transport(), CheckRedirect: r.redirect}
 	return r, nil
 }
 
 func parseHeaders(file []byte) (http.Header, error) {
 	valid := regexp.MustCompile("^([\\w!#$%&'*+.^`|~-]+)[ \t]*:[ \t]*([^\x00-\x08\x0a-\x1f\x7f]*)$")
 	header := http.Header{}
-	for i, line := range strings.Split(string(remote.Text(file)), "\n") {
+	for i, line := range strings.Split(string(network.Text(file)), "\n") {
 		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
 			continue
 		}
 		m := valid.FindStringSubmatch(line)
 		if m == nil {
-			return nil, remote.Invalid(`line %d of the credentials is not a header, such as "Authorization: Bearer TOKEN"`, i+1)
+			return nil, network.Invalid(`line %d of the credentials is not a header, such as "Authorization: Bearer TOKEN"`, i+1)
 		}
 		header.Add(m[1], m[2])
 	}
@@ -78,7 +78,7 @@ func (r *resource) redirect(req *http.Request, via []*http.Request) error {
 func (r *resource) get(ctx context.Context, headers ...string) (*http.Response, error) {
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, r.url, nil)
 	if err != nil {
-		return nil, remote.Failure(ctx, err)
+		return nil, network.Failure(ctx, err)
 	}
 	req.Header.Set("User-Agent", "cairn")
 	maps.Copy(req.Header, r.secrets)
@@ -92,7 +92,7 @@ func (r *resource) get(ctx context.Context, headers ...string) (*http.Response, 
 	if errors.Is(err, errRedirect) {
 		return nil, errRedirect
 	} else if err != nil {
-		return nil, remote.Failure(ctx, err)
+		return nil, network.Failure(ctx, err)
 	}
 	code, sent := resp.StatusCode, func(name string) bool { return req.Header.Get(name) != "" }
 	switch {

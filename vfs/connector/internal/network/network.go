@@ -1,5 +1,5 @@
-// Package remote has what connectors to servers share. None of it consults the process's environment.
-package remote
+// Package network has what connectors to servers share. None of it consults the process's environment.
+package network
 
 import (
 	"context"
