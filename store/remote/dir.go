@@ -17,6 +17,8 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 	"github.com/gofrs/flock"
+
+	"github.com/cairn/cairn/store/remote/internal/keys"
 )
 
 const (
@@ -37,12 +39,8 @@ type dirBucket struct {
 	swept  sync.Once
 }
 
-func (*dirBucket) isName(s string) bool {
-	return s != "" && !strings.ContainsFunc(s, func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') })
-}
-
 func (d *dirBucket) path(ctx context.Context, key string) (string, error) {
-	if dir, name, two := strings.Cut(key, "/"); !d.isName(dir) || two && !d.isName(name) {
+	if !keys.Valid(key) {
 		return "", fmt.Errorf("key %q: %w", key, fs.ErrInvalid)
 	}
 	return filepath.Join(d.root, key), ctx.Err()
@@ -204,7 +202,7 @@ func (d *dirBucket) List(ctx context.Context, dir string) iter.Seq2[Item, error]
 			return
 		}
 		for _, e := range entries {
-			if !d.isName(e.Name()) {
+			if !keys.IsName(e.Name()) {
 				continue
 			}
 			info, err := d.regular(filepath.Join(path, e.Name()))

@@ -2,6 +2,7 @@ package s3
 
 import (
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -89,10 +90,10 @@ func TestLocateAndKeys(t *testing.T) {
 				}
 				return environment(c.env)(name)
 			}
-			p, settings, err := locate(c.url, getenv)
+			p, settings, err := locate(c.url, surroundingsOf(getenv))
 			got := fmt.Sprint(err)
 			if err == nil {
-				keys, err := p.keys(settings, getenv)
+				keys, err := p.findKeys(settings, surroundingsOf(getenv))
 				got = fmt.Sprintf("%v <%s> %v", p, keys.AccessKeyID, err)
 				if again, err := Locate(p.String(), environment("AWS_ENDPOINT_URL=http://127.0.0.1:9")); again != p.String() {
 					t.Errorf("%v is elsewhere %s, %v", p, again, err)
@@ -101,6 +102,33 @@ func TestLocateAndKeys(t *testing.T) {
 			if !strings.Contains(got, c.want) || strings.Contains(got, "hunter2") {
 				t.Errorf("%s: %s with %q: got %s, want %s", name, c.url, c.env, got, c.want)
 			}
+		}
+	}
+}
+
+func TestAClientHasOnlyTheKeysThatItIsGiven(t *testing.T) {
+	const url = "s3://bkt//a/b?endpoint=http://127.0.0.1:1&profile="
+	t.Setenv("AWS_ACCESS_KEY_ID", "other")
+	t.Setenv("AWS_SECRET_ACCESS_KEY", "other")
+	file := []byte("\ufeff[default]\r\nAWS_ACCESS_KEY_ID=a\r\naws_secret_access_key = b#;/+ \r\n; note\r\n[profile two]\r\n" +
+		"aws_access_key_id = c\r\naws_secret_access_key = d # note\r\naws_session_token = e==")
+	for _, c := range []struct {
+		profile string
+		file    []byte
+		want    string
+	}{{"", file, "a|b#;/+|"}, {"two", file, "c|d|e=="}, {"", nil, "||"}} {
+		client, bucket, prefix, err := NewClient(url+c.profile, c.file, &http.Transport{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		k, err := client.GetCreds()
+		if got := k.AccessKeyID + "|" + k.SecretAccessKey + "|" + k.SessionToken; err != nil || got != c.want || bucket != "bkt" || prefix != "a/b/" {
+			t.Errorf("%q: got %s for %s and %s, %v; want %s", c.profile, got, bucket, prefix, err, c.want)
+		}
+	}
+	for want, file := range map[string][]byte{"no aws_access_key_id": {}, "larger than": make([]byte, maxFile+1)} {
+		if _, _, _, err := NewClient(url, file, &http.Transport{}); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("got %v, want %s", err, want)
 		}
 	}
 }

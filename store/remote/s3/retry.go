@@ -11,10 +11,11 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"strings"
 	"time"
 
 	"github.com/minio/minio-go/v7"
+
+	"github.com/cairn/cairn/store/remote/internal/keys"
 )
 
 const (
@@ -38,7 +39,7 @@ func (b *bucket) retry(ctx context.Context, op, key string, try func() error) er
 	fail := func(err error) error {
 		return &fs.PathError{Op: op, Path: "s3://" + b.name + "/" + b.prefix + key, Err: err}
 	}
-	if dir, name, two := strings.Cut(key, "/"); !isName(dir) || two && !isName(name) {
+	if !keys.Valid(key) {
 		return fail(fs.ErrInvalid)
 	}
 	for n := 1; ctx.Err() == nil; n++ {

@@ -1,5 +1,5 @@
 // Package s3 keeps a remote in an S3 bucket, named s3://BUCKET[/PREFIX][?endpoint=URL&region=REGION&profile=PROFILE].
-// It learns of its surroundings only through the getenv that it is given, and asks no metadata service.
+// Begin with [Open]. It learns of its surroundings only through the getenv that it is given, and asks no metadata service.
 package s3
 
 import (
@@ -22,9 +22,9 @@ import (
 	"time"
 
 	"github.com/minio/minio-go/v7"
-	"github.com/minio/minio-go/v7/pkg/credentials"
 
 	"github.com/cairn/cairn/store/remote"
+	"github.com/cairn/cairn/store/remote/internal/keys"
 )
 
 const (
@@ -48,34 +48,18 @@ type bucket struct {
 // An object has at most 64 MiB. A call makes up to 10 tries, or 4 if it cannot connect, and fails after 20 seconds
 // without progress. A read that starts past an object's end has no tag.
 func Open(url string, getenv func(string) string) (remote.Bucket, error) {
-	p, settings, err := locate(url, getenv)
+	a, err := findAccount(url, surroundingsOf(getenv))
 	if err != nil {
 		return nil, err
 	}
-	keys, err := p.keys(settings, getenv)
-	if err != nil {
+	b := &bucket{name: a.bucket, prefix: a.keyPrefix(), anonymous: a.anonymous(), pause: 50 * time.Millisecond}
+	if b.transport, err = newTransport(getenv, cmp.Or(getenv("AWS_CA_BUNDLE"), a.settings["ca_bundle"])); err != nil {
 		return nil, err
 	}
-	b := &bucket{name: p.bucket, prefix: strings.TrimPrefix(p.prefix+"/", "/"), anonymous: keys.AccessKeyID == "", pause: 50 * time.Millisecond}
-	if b.transport, err = newTransport(getenv, cmp.Or(getenv("AWS_CA_BUNDLE"), settings["ca_bundle"])); err != nil {
+	if b.client, err = a.client(b.transport); err != nil {
 		return nil, err
-	}
-	b.client, err = minio.NewCore(p.endpoint.Host, &minio.Options{
-		Creds:        credentials.New(&credentials.Static{Value: keys}),
-		Secure:       p.endpoint.Scheme == "https",
-		Region:       p.region,
-		Transport:    b.transport,
-		BucketLookup: map[string]minio.BucketLookupType{"path": minio.BucketLookupPath, "virtual": minio.BucketLookupDNS}[settings["s3.addressing_style"]],
-		MaxRetries:   1, // counts the first try
-	})
-	if err != nil {
-		return nil, errEndpoint
 	}
 	return b, nil
-}
-
-func isName(s string) bool {
-	return s != "" && !strings.ContainsFunc(s, func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') })
 }
 
 func (b *bucket) Get(ctx context.Context, key string, offset, length int64) (data []byte, tag string, err error) {
@@ -211,7 +195,7 @@ func (b *bucket) List(ctx context.Context, dir string) iter.Seq2[remote.Item, er
 					return advanced{cmp.Or(context.Cause(ctx), object.Err)}
 				case object.Err != nil:
 					return cmp.Or(context.Cause(ctx), object.Err)
-				case !ok || !isName(name):
+				case !ok || !keys.IsName(name):
 					continue
 				case object.Key <= opts.StartAfter: // another try could not tell where to go on
 					return final{errors.New("the server's listing is out of order")}

@@ -10,6 +10,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"os"
 	"time"
 
 	"golang.org/x/net/http/httpproxy"
@@ -22,7 +23,23 @@ var (
 	errRange error = final{errors.New("the server sent another range than was asked for")}
 )
 
-// transport bounds the size of an answer, and the time that a request may go without progress.
+// bounded refuses answers that the client would read whole, or take for more than they are.
+type bounded struct{ http.RoundTripper }
+
+func (b bounded) RoundTrip(req *http.Request) (*http.Response, error) {
+	resp, err := b.RoundTripper.RoundTrip(req)
+	switch {
+	case err != nil:
+	case resp.StatusCode == http.StatusPartialContent && resp.Header.Get("Content-Range") == "": // it would pass for the whole
+		_ = resp.Body.Close()
+		return nil, errRange
+	case req.Method != http.MethodGet || req.URL.RawQuery != "" || resp.StatusCode >= 300:
+		resp.Body = &watched{ReadCloser: resp.Body, ctx: req.Context(), left: maxReply, moved: func() {}, closed: func() {}}
+	}
+	return resp, err
+}
+
+// transport bounds the size of an object, and the time that a request may go without progress.
 type transport struct {
 	*http.Transport
 	patience time.Duration
@@ -44,7 +61,7 @@ func newTransport(getenv func(string) string, caBundle string) (*transport, erro
 		DisableCompression:     true,
 	}}
 	if caBundle != "" {
-		text, err := readText(caBundle)
+		text, err := readBundle(caBundle)
 		if err != nil {
 			return nil, fmt.Errorf("the AWS CA bundle: %s", err.Error())
 		}
@@ -55,15 +72,24 @@ func newTransport(getenv func(string) string, caBundle string) (*transport, erro
 	return t, nil
 }
 
+func readBundle(path string) ([]byte, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	return readText(f, path)
+}
+
 func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	ctx, cancel := context.WithCancelCause(req.Context())
 	timer := time.AfterFunc(t.patience, func() { cancel(final{fmt.Errorf("the server has stalled for %v", t.patience)}) })
-	watch := func(body io.ReadCloser, limit int64, closed func()) io.ReadCloser {
-		return &watched{ReadCloser: body, ctx: ctx, left: limit, moved: func() { timer.Reset(t.patience) }, closed: closed}
+	watch := func(body io.ReadCloser, closed func()) io.ReadCloser {
+		return &watched{ReadCloser: body, ctx: ctx, left: maxObject, moved: func() { timer.Reset(t.patience) }, closed: closed}
 	}
 	end := func() { timer.Stop(); cancel(nil) }
 	if req = req.WithContext(ctx); req.Body != nil {
-		req.Body = watch(req.Body, maxObject, func() {})
+		req.Body = watch(req.Body, func() {})
 	}
 	resp, err := t.Transport.RoundTrip(req)
 	if err != nil {
@@ -71,15 +97,7 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		return nil, cmp.Or(context.Cause(ctx), err)
 	}
 	timer.Reset(t.patience)
-	limit := int64(maxReply)
-	if req.Method == http.MethodGet && req.URL.RawQuery == "" && resp.StatusCode < 300 {
-		limit = maxObject
-	}
-	resp.Body = watch(resp.Body, limit, end)
-	if resp.StatusCode == http.StatusPartialContent && resp.Header.Get("Content-Range") == "" { // it would pass for the whole
-		_ = resp.Body.Close()
-		return nil, errRange
-	}
+	resp.Body = watch(resp.Body, end)
 	return resp, nil
 }
 

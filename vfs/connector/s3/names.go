@@ -48,7 +48,7 @@ func parseName(name string) (segment string, whole, shadowed bool, err error) {
 		rest, shadowed = strings.CutSuffix(rest, shadowedMark)
 		segment, whole, err = names.Unescape(rest)
 	}
-	if err != nil || !utf8.ValidString(segment) || whole && nameOf(segment, shadowed) != name {
+	if err != nil || !utf8.ValidString(segment) || strings.Contains(segment, "/") || whole && nameOf(segment, shadowed) != name {
 		return "", false, false, errName
 	}
 	return segment, whole, shadowed, nil

@@ -142,7 +142,7 @@ func TestADirectoryPagesAwayTakesItsName(t *testing.T) {
 func TestNoNameLeadsOutOfThePrefix(t *testing.T) {
 	f := newFake(t, map[string]string{"p/f": "f"})
 	b := f.attach(t, "p")
-	for _, at := range []string{"%%../x", "%%..", "%%./f", "%%/f", "../x", "%%a%2Fb", "%%f", "%%g%file", "%%f%~00", "\xff", "a\n"} {
+	for _, at := range []string{"%%../x", "%%..", "%%./f", "%%/f", "../x", "%%a%2Fb", "%%a%2Fb%0A", "%%%25%25%2F..%2F..%2Fx", "%%a%2F%~00", "%%f", "%%g%file", "%%f%~00", "\xff", "a\n"} {
 		if _, err := b.Write(t.Context(), at, "", 0, section("x")); !errors.Is(err, fs.ErrInvalid) {
 			t.Errorf("%q: %v", at, err)
 		}
@@ -209,23 +209,13 @@ func TestAFailureIsOneRequestAndNamesNothing(t *testing.T) {
 	})
 }
 
-func TestCredentials(t *testing.T) {
-	file := []byte("\ufeff[default]\r\nAWS_ACCESS_KEY_ID=a\r\naws_secret_access_key = b#;/+ \r\n; note\r\n[profile two]\r\n" +
-		"aws_access_key_id = c\r\naws_secret_access_key = d # note\r\naws_session_token = e==")
-	for profile, want := range map[string]string{"": "a b#;/+ ", "two": "c d e=="} {
-		if k, err := parseCredentials(file, profile); err != nil || k.AccessKeyID+" "+k.SecretAccessKey+" "+k.SessionToken != want {
-			t.Errorf("%q: %+v, %v", profile, k, err)
-		}
-	}
-	if k, err := parseCredentials(nil, ""); err != nil || !k.SignerType.IsAnonymous() {
-		t.Error(k, err)
-	}
+func TestOpenRefusesWithoutRepeatingASecret(t *testing.T) {
 	endpoint := "?endpoint=" + newFake(t, nil).url
 	for _, c := range [][3]string{
 		{"s3://id:hush@bucket" + endpoint, testCredentials, "--credentials"},
 		{"s3://bucket" + strings.Replace(endpoint, "//", "//id:hush@", 1), testCredentials, "--credentials"},
 		{"s3://bucket" + endpoint + "&secret=hush", testCredentials, "--credentials"},
-		{"s3://bucket" + endpoint + "&profile=x", testCredentials, "[x]"},
+		{"s3://bucket" + endpoint + "&profile=x", testCredentials, `no profile "x"`},
 		{"s3://bucket" + endpoint + "/path", testCredentials, "endpoint must be"},
 		{"s3://bucket" + endpoint, "hush", "not an AWS credentials file"},
 	} {
@@ -233,5 +223,18 @@ func TestCredentials(t *testing.T) {
 		if !errors.Is(err, fs.ErrInvalid) || !strings.Contains(err.Error(), c[2]) || strings.Contains(err.Error(), "hush") {
 			t.Errorf("%q: %v", c, err)
 		}
+	}
+}
+
+func TestAnEndlessListingIsRefused(t *testing.T) {
+	f := newFake(t, nil)
+	f.before = func(w http.ResponseWriter, _ *http.Request) bool {
+		for block, err := strings.Repeat(" ", 1<<16), error(nil); err == nil; {
+			_, err = io.WriteString(w, block)
+		}
+		return true
+	}
+	if _, err := f.attach(t, "").Stat(t.Context(), "."); fmt.Sprint(err) != "the server gave no usable reply" {
+		t.Error(err)
 	}
 }
