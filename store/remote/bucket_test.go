@@ -255,7 +255,13 @@ func TestIntegrationBucket(t *testing.T) {
 		if _, _, err := absent.Get(b.Context(), "a", 0, 1); errors.Is(err, fs.ErrNotExist) || !strings.Contains(fmt.Sprint(err), "bucket does not exist") {
 			b.Fatalf("a missing bucket: %v", err)
 		}
-		proxy.SecretKey = "wrong"
-		b.is(b.open().Put(b.Context(), "a", nil, nil), fs.ErrPermission)
+		wrong, err := s3.Open(proxy.URL("denied"), func(name string) string {
+			if name == "AWS_SECRET_ACCESS_KEY" {
+				return "wrong"
+			}
+			return proxy.Getenv(name)
+		})
+		b.is(err, nil)
+		b.is(wrong.Put(b.Context(), "a", nil, nil), fs.ErrPermission)
 	})
 }

@@ -61,7 +61,7 @@ func landsBoth(t *testing.T, w *vfs.Workspace, name string, ours, theirs *string
 
 func TestIntegrationABucketInAWorkspace(t *testing.T) {
 	server := testserver.StartS3(t)
-	w := attached(t, server.Source("top"), server.Credentials)
+	w := attached(t, server.URL("top"), server.Credentials)
 	noError(t, w.MkdirAll("/live/d/e", 0o755), w.WriteFile("/live/d/e/a b%", []byte("a"), 0o644), w.WriteFile("/live/text", []byte("1\n2\n3\n4\n"), 0o644),
 		w.Mkdir("/live/gone", 0o755), w.WriteFile("/live/gone/f", []byte("f"), 0o644))
 	noError(t, w.Rename("/private/d", "/private/moved"), w.RemoveAll("/private/gone"))

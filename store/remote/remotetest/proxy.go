@@ -121,7 +121,7 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 	if picks(f.DropConditions) && out.Header.Get("If-Match")+out.Header.Get("If-None-Match") != "" {
 		out.Header.Del("If-Match")
 		out.Header.Del("If-None-Match")
-		out = signer.SignV4(*out, p.AccessKey, p.SecretKey, "", region) // they were signed too
+		out = signer.SignV4(*out, accessKey, p.secretKey, "", region) // they were signed too
 	}
 	// The transport may look for the body's end after the answer has begun.
 	_ = http.NewResponseController(w).EnableFullDuplex()

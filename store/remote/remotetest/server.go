@@ -1,4 +1,5 @@
 // Package remotetest runs a real S3 server on loopback, and a proxy that counts and spoils requests to it.
+// A test begins with [New], and any other program with [Start].
 package remotetest
 
 import (
@@ -20,18 +21,18 @@ import (
 	"github.com/minio/minio-go/v7/pkg/credentials"
 )
 
-const region = "us-east-1"
+const region, accessKey = "us-east-1", "tester"
 
 func getenv(name string) string { return os.Getenv(name) } //nolint:forbidigo // only tests and benchmarks get here
 
 // Server is a SeaweedFS server with an empty bucket.
 type Server struct {
-	Endpoint             string // a URL
-	Bucket               string
-	AccessKey, SecretKey string
-	Client               *minio.Client
+	Endpoint string // a URL
+	Bucket   string
+	Client   *minio.Client // for looking at the bucket, or changing it, behind the back of what is tested
 
-	stop func()
+	secretKey string
+	stop      func()
 }
 
 // URL names a prefix of the bucket.
@@ -42,7 +43,7 @@ func (s *Server) URL(prefix string) string {
 // Environ returns the variables, as NAME=VALUE, that lead a client to the server and to nothing else.
 func (s *Server) Environ() []string {
 	return []string{
-		"AWS_ACCESS_KEY_ID=" + s.AccessKey, "AWS_SECRET_ACCESS_KEY=" + s.SecretKey,
+		"AWS_ACCESS_KEY_ID=" + accessKey, "AWS_SECRET_ACCESS_KEY=" + s.secretKey,
 		"AWS_ENDPOINT_URL=" + s.Endpoint, "AWS_REGION=" + region, "AWS_EC2_METADATA_DISABLED=true",
 	}
 }
@@ -103,8 +104,8 @@ func start(ctx context.Context, weed string) (_ *Server, err error) {
 		return nil, err
 	}
 	host, transport := fmt.Sprintf("127.0.0.1:%d", ports[0]), &http.Transport{MaxIdleConnsPerHost: 16}
-	s := &Server{Endpoint: "http://" + host, Bucket: "bucket", AccessKey: "tester", SecretKey: rand.Text()}
-	s.Client, err = minio.New(host, &minio.Options{Creds: credentials.NewStaticV4(s.AccessKey, s.SecretKey, ""), Region: region, Transport: transport, MaxRetries: 1})
+	s := &Server{Endpoint: "http://" + host, Bucket: "bucket", secretKey: rand.Text()}
+	s.Client, err = minio.New(host, &minio.Options{Creds: credentials.NewStaticV4(accessKey, s.secretKey, ""), Region: region, Transport: transport, MaxRetries: 1})
 	if err != nil {
 		return nil, err
 	}
@@ -146,7 +147,7 @@ func start(ctx context.Context, weed string) (_ *Server, err error) {
 
 func (s *Server) run(cmd *exec.Cmd) error {
 	err := os.WriteFile(filepath.Join(cmd.Dir, "s3.json"), fmt.Appendf(nil, `{"identities": [{"name": "tester",
-		"credentials": [{"accessKey": %q, "secretKey": %q}], "actions": ["Admin", "Read", "Write", "List"]}]}`, s.AccessKey, s.SecretKey), 0o600)
+		"credentials": [{"accessKey": %q, "secretKey": %q}], "actions": ["Admin", "Read", "Write", "List"]}]}`, accessKey, s.secretKey), 0o600)
 	if err != nil {
 		return err
 	}

@@ -28,7 +28,7 @@ func TestIntegrationSeaweedFS(t *testing.T) {
 	}
 	run := func(name string, test func(t *testing.T, b *bucket) error) {
 		t.Run(name, func(t *testing.T) {
-			if err := test(t, attach(t, server.Source(name), server.Credentials)); err != nil {
+			if err := test(t, attach(t, server.URL(name), server.Credentials)); err != nil {
 				t.Fatal(err)
 			}
 		})
@@ -95,7 +95,7 @@ func TestIntegrationSeaweedFS(t *testing.T) {
 		return nil
 	})
 	run("refusals", func(t *testing.T, b *bucket) error {
-		wrong := attach(t, server.Source(""), bytes.Replace(server.Credentials, []byte("secret_access_key = "), []byte("secret_access_key = x"), 1))
+		wrong := attach(t, server.URL(""), bytes.Replace(server.Credentials, []byte("secret_access_key = "), []byte("secret_access_key = x"), 1))
 		if _, err := wrong.Stat(t.Context(), "."); !errors.Is(err, fs.ErrPermission) {
 			t.Errorf("a wrong key: %v", err)
 		}

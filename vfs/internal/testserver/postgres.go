@@ -59,7 +59,7 @@ func StartPostgres(t testing.TB) *Postgres {
 	}
 	p := &Postgres{Credentials: []byte("127.0.0.1:*:postgres:tester:" + password + "\n")}
 	serve(t, func() *exec.Cmd {
-		port := fmt.Sprint(freePorts(t, 1)[0])
+		port := fmt.Sprint(freePort(t))
 		p.Address = "127.0.0.1:" + port
 		return command("postgres", "-D", "data", "-h", "127.0.0.1", "-p", port, "-k", "", "-F", "-c", "shared_buffers=32MB")
 	}, syscall.SIGQUIT, func() (err error) { // at once, and with its children and shared memory

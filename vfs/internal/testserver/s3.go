@@ -13,12 +13,9 @@ type S3 struct {
 	Credentials []byte // an AWS credentials file
 }
 
-// Source returns the source for a prefix of the bucket.
-func (s *S3) Source(prefix string) string { return s.URL(prefix) }
-
 // StartS3 runs $CAIRN_WEED, or weed from PATH.
 func StartS3(t testing.TB) *S3 {
 	t.Helper()
 	s := remotetest.New(t)
-	return &S3{s, fmt.Appendf(nil, "[default]\naws_access_key_id = %s\naws_secret_access_key = %s\n", s.AccessKey, s.SecretKey)}
+	return &S3{s, fmt.Appendf(nil, "[default]\naws_access_key_id = %s\naws_secret_access_key = %s\n", s.Getenv("AWS_ACCESS_KEY_ID"), s.Getenv("AWS_SECRET_ACCESS_KEY"))}
 }

@@ -40,18 +40,15 @@ func check(t testing.TB, err error) {
 	}
 }
 
-// freePorts returns different ports that were free just now.
-func freePorts(t testing.TB, n int) (ports []int) {
-	for range n {
-		l, err := net.Listen("tcp", "127.0.0.1:0")
-		check(t, err)
-		defer l.Close()
-		ports = append(ports, l.Addr().(*net.TCPAddr).Port)
-	}
-	return ports
+// freePort returns one that was free just now.
+func freePort(t testing.TB) int {
+	l, err := net.Listen("tcp", "127.0.0.1:0")
+	check(t, err)
+	defer l.Close()
+	return l.Addr().(*net.TCPAddr).Port
 }
 
-// serve runs a server until the test ends, and waits until it is ready. Another process may take one of its ports
+// serve runs a server until the test ends, and waits until it is ready. Another process may take its port
 // first, so one that exits gets two more tries.
 func serve(t testing.TB, command func() *exec.Cmd, stop os.Signal, ready func() error) {
 	t.Helper()
