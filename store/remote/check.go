@@ -100,6 +100,9 @@ func (r *Remote) Check(ctx context.Context, readData bool, progress Progress) ([
 		return nil, err
 	}
 	packs, err := r.list(ctx, packsDir)
+	if err != nil {
+		return nil, err
+	}
 	sizes := map[string]int64{}
 	for _, pack := range packs {
 		sizes[pack.Name] = pack.Size
@@ -110,9 +113,6 @@ func (r *Remote) Check(ctx context.Context, readData bool, progress Progress) ([
 		} else if size < int64(end) {
 			s.note(&DamageError{id.key(), errShort})
 		}
-	}
-	if err != nil {
-		return nil, err
 	}
 	return s.found(), nil
 }

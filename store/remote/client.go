@@ -29,7 +29,7 @@ type Options struct {
 
 // Client is a store's way to its remotes. It is safe for concurrent use.
 type Client struct {
-	Options
+	opts     Options
 	store    *store.Store
 	raw      raw.Store
 	hints    hints
@@ -40,7 +40,7 @@ type Client struct {
 	reopened singleflight.Group
 
 	relearning sync.Mutex
-	relearnt   map[source]int // the count of transfers when that was last done
+	relearnt   map[remoteEpoch]int // the count of transfers when that was last done
 
 	busy      sync.RWMutex // read-held by each transfer, and held while unused hints are removed
 	mu        sync.Mutex
@@ -49,13 +49,13 @@ type Client struct {
 	transfers int // how many have begun or ended
 }
 
-// NewClient must be called once for a store, before that is used. Opts may be nil.
+// NewClient returns the Client of a store. It must be called once for each, before that is used. Opts may be nil.
 func NewClient(s *store.Store, opts *Options) *Client {
 	c := &Client{
-		Options: *cmp.Or(opts, &Options{}), store: s, raw: raw.Of(s), hints: hints{s.Table("place")}, lazy: s.Table("remote"),
-		remotes: map[remoteID]*Remote{}, outages: map[remoteID]outage{}, relearnt: map[source]int{},
+		opts: *cmp.Or(opts, &Options{}), store: s, raw: raw.Of(s), hints: hints{s.Table("place")}, lazy: s.Table("remote"),
+		remotes: map[remoteID]*Remote{}, outages: map[remoteID]outage{}, relearnt: map[remoteEpoch]int{},
 	}
-	c.blocks = &blocks{limit: cmp.Or(c.CacheSize, defaultCacheSize), room: s.CheckRoom}
+	c.blocks = &blocks{limit: cmp.Or(c.opts.CacheSize, defaultCacheSize), room: s.CheckRoom}
 	if s.Dir() != "" {
 		c.blocks.dir = filepath.Join(s.Dir(), "remote")
 	}
@@ -142,14 +142,14 @@ func (c *Client) reopen(id remoteID) (r *Remote, err error) {
 	} else if err == nil {
 		err = json.Unmarshal(value, &rec)
 	}
-	if err == nil && rec.KeyFile != "" {
+	if err == nil {
 		key, err = readKey(rec.KeyFile)
 	}
 	r = &Remote{client: c, address: rec.Address}
-	if err == nil && c.Bucket == nil {
+	if err == nil && c.opts.Bucket == nil {
 		err = fmt.Errorf("%w: this program opens no remotes", errors.ErrUnsupported)
 	} else if err == nil {
-		r.bucket, err = c.Bucket(rec.URL)
+		r.bucket, err = c.opts.Bucket(rec.URL)
 	}
 	if err == nil {
 		err = r.readHeader(rec.Header, key)

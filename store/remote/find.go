@@ -10,8 +10,8 @@ import (
 	"github.com/cairn/cairn/store/internal/raw"
 )
 
-// A source is a remote as it was in one epoch.
-type source struct {
+// A remoteEpoch is a remote as it was in one epoch.
+type remoteEpoch struct {
 	remote remoteID
 	epoch  int64
 }
@@ -60,7 +60,7 @@ func (c *Client) relearn(ctx context.Context, lost []hint) {
 	c.relearning.Lock()
 	defer c.relearning.Unlock()
 	for _, old := range lost {
-		from, now := source{old.remote, old.epoch}, c.countTransfers()
+		from, now := remoteEpoch{old.remote, old.epoch}, c.countTransfers()
 		if then, done := c.relearnt[from]; done && then == now {
 			continue
 		}

@@ -159,7 +159,7 @@ func (c far) Collecting() (unused func()) {
 // tidy lets go of all that is kept for objects which the store lacks, now that nothing needs one.
 func (c *Client) tidy() error {
 	c.blocks.clear()
-	if rows, _ := c.lazy.Scan("", "", 1); len(rows) > 0 {
+	if !c.Complete() {
 		c.raw.ForgetParsed() // or the next lazy pull would not fetch those, and learn where their references are
 	}
 	err := c.hints.each(func(page []hint) error {

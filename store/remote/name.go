@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"golang.org/x/sync/errgroup"
 
@@ -18,9 +19,10 @@ import (
 
 const (
 	maxNameObject = 64 << 10
+	maxName       = 255
+	maxNote       = 2 << 10
 	maxEarlier    = 64
 	maxListed     = 10_000_000 // objects in one listing
-	parallel      = 8
 )
 
 // Name is what a name stands for in a remote.
@@ -29,6 +31,14 @@ type Name struct {
 	Root store.Digest
 	Note string    // the pusher's own, which can be read without fetching anything
 	Time time.Time // of the push, by the pusher's clock
+}
+
+// checkName refuses what JSON would alter, or what could outgrow the name's object.
+func checkName(name, note string) error {
+	if name == "" || len(name) > maxName || len(note) > maxNote || !utf8.ValidString(name) || !utf8.ValidString(note) {
+		return fmt.Errorf("%w: a name is 1 to %d bytes of UTF-8, and a note at most %d", fs.ErrInvalid, maxName, maxNote)
+	}
+	return nil
 }
 
 // nameObject has a zero Root before the first push, and after a removal.
@@ -52,6 +62,12 @@ func (v version) want() (want, error) {
 	d := decoder{rest: v.Place}
 	w := want{v.Root, d.place(packID{})}
 	return w, d.finish()
+}
+
+func (v version) valid() bool {
+	_, badPlace := v.want()
+	_, badTime := v.Time.MarshalText() // package time reads some that it cannot write
+	return badTime == nil && (badPlace == nil || v.Root.IsZero())
 }
 
 func (n *nameObject) public() Name { return Name{n.Name, n.Root, n.Note, n.Time} }
@@ -85,8 +101,8 @@ func (r *Remote) readName(ctx context.Context, key string) (*nameObject, error) 
 		err = errMalformed
 	}
 	for _, v := range append(n.Earlier, n.version) {
-		if _, bad := v.want(); !v.Root.IsZero() {
-			err = cmp.Or(err, bad)
+		if !v.valid() {
+			err = cmp.Or(err, errMalformed)
 		}
 	}
 	if err != nil {
@@ -106,8 +122,6 @@ func (r *Remote) writeName(ctx context.Context, n *nameObject) error {
 	}
 	return r.bucket.Put(ctx, n.key, r.sealer.seal(nil, n.key, plain), &n.tag)
 }
-
-const maxTries = 8
 
 // changeName has edit work on the newest value until that can be written.
 func (r *Remote) changeName(ctx context.Context, key string, edit func(*nameObject) error) (*nameObject, error) {

@@ -116,7 +116,7 @@ func (r *Remote) parseEntry(w want, sealed []byte) (e entry, err error) {
 		return e, errors.New("an object in it does not match its digest")
 	}
 	limit, before := w.height, w.pack
-	if e.Kind == r.client.History && limit > 0 {
+	if e.Kind == r.client.opts.History && limit > 0 {
 		limit++
 	}
 	for i := 0; i < len(e.Refs) && !d.bad; i++ {
@@ -126,7 +126,7 @@ func (r *Remote) parseEntry(w want, sealed []byte) (e entry, err error) {
 	return e, d.finish()
 }
 
-// DamageError says that a pack is missing, or is not as it was written. It is [store.ErrDamaged].
+// DamageError says that a pack or a name is missing, or is not as it was written. It is [store.ErrDamaged].
 type DamageError struct {
 	Pack string // its key
 	Err  error

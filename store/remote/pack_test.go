@@ -57,19 +57,3 @@ func TestAPlaceIsBoundedBeforeItIsUsed(t *testing.T) {
 		}
 	}
 }
-
-func FuzzPacks(f *testing.F) {
-	r, w, plain := packed(f)
-	f.Add(plain)
-	f.Fuzz(func(t *testing.T, plain []byte) {
-		if e, err := r.parsePlain(w, plain); err == nil && (len(e.Refs) != 1 || e.places[0].height != 0 || e.places[0].end() > maxPack) {
-			t.Errorf("took %+v", e)
-		}
-		leaves, err := parseIndex(w.pack, plain)
-		for _, leaf := range leaves {
-			if err == nil && (leaf.pack != w.pack || leaf.end() > maxPack) {
-				t.Errorf("took %+v", leaf)
-			}
-		}
-	})
-}

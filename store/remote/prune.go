@@ -11,15 +11,12 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// maxCondemned keeps the state small. A prune that finds more leaves them for the next.
-const maxCondemned = 100_000
-
-// PruneOptions may be nil.
+// PruneOptions tune a prune. Nil gives the defaults.
 type PruneOptions struct {
 	// Keep spares the packs that are newer, and what each name stood for that long ago and since, for the sake of lazy
 	// readers. Zero spares nothing.
 	Keep     time.Duration
-	DryRun   bool
+	DryRun   bool // only count
 	Progress Progress
 }
 
@@ -106,9 +103,7 @@ func (r *Remote) condemn(ctx context.Context, packs []Item, unneeded func([]Item
 		slices.Sort(s.Condemned)
 		s.Condemned, s.Epoch, packs = slices.Compact(s.Condemned), s.Epoch+1, nil
 		for _, name := range s.Condemned {
-			if _, ok := parsePackID(name); ok {
-				packs = append(packs, Item{Name: name, Size: sizes[name]})
-			}
+			packs = append(packs, Item{Name: name, Size: sizes[name]})
 		}
 		epoch = s.Epoch
 	})
@@ -134,19 +129,4 @@ func (r *Remote) condemn(ctx context.Context, packs []Item, unneeded func([]Item
 			s.Epoch, s.Condemned = epoch+1, nil
 		}
 	})
-}
-
-func (r *Remote) changeState(ctx context.Context, edit func(*state)) error {
-	for range maxTries {
-		read, err := r.readState(ctx)
-		if err != nil {
-			return err
-		}
-		s := state{read.Epoch, slices.Clone(read.Condemned), read.tag}
-		edit(&s)
-		if err := r.writeState(ctx, s); !errors.Is(err, ErrCondition) {
-			return err
-		}
-	}
-	return ErrBusy
 }

@@ -10,9 +10,9 @@ import (
 	"github.com/cairn/cairn/store"
 )
 
-// PushOptions may be nil.
+// PushOptions tune a push. Nil gives the defaults.
 type PushOptions struct {
-	Note string // up to 8 KiB
+	Note string // for [Name]; up to 2 KiB of UTF-8
 	// Accept is shown what the name stands for, if anything, and can keep that from being replaced. If another push
 	// comes first, it is shown that one's.
 	Accept func(Name) error
@@ -29,9 +29,12 @@ type Sent struct {
 }
 
 // Push sends what root reaches and the remote lacks, and then points a name at it. Root must be alive throughout.
-// If it is interrupted the name is as it was, and the next sends few of the same bytes.
+// If it is interrupted the name is as it was, and the next sends few of the same bytes. A name is 1 to 255 bytes of UTF-8.
 func (r *Remote) Push(ctx context.Context, name string, root store.Digest, opts *PushOptions) (sent Sent, err error) {
 	opts = cmp.Or(opts, &PushOptions{})
+	if err := checkName(name, opts.Note); err != nil {
+		return sent, err
+	}
 	defer r.client.transfer()()
 	if err := r.probe(ctx); err != nil {
 		return sent, err

@@ -6,12 +6,12 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"regexp"
 	"strconv"
+	"sync"
 	"sync/atomic"
 
 	"github.com/cairn/cairn/store"
@@ -23,7 +23,8 @@ const (
 	probeKey = "probe"
 	namesDir = "names"
 	packsDir = "packs"
-	maxState = 8 << 20
+	maxTries = 8 // of a conditional write
+	parallel = 8 // requests
 )
 
 // Errors to test for with errors.Is.
@@ -39,7 +40,10 @@ type Address struct {
 	KeyFile string `json:"key_file,omitempty"` // see [NewKey]; with it, all is encrypted
 }
 
-// Remote is safe for concurrent use.
+// Progress is told, often, how many bytes have travelled, and how many will if that is known. It may be nil.
+type Progress func(done, total int64)
+
+// A Remote is a set of names in a [Bucket], which share their objects. It is safe for concurrent use, and needs no closing.
 type Remote struct {
 	client  *Client
 	address Address
@@ -56,23 +60,16 @@ type remoteID [8]byte
 // ID is the same each time that this remote is opened at this URL.
 func (r *Remote) ID() string { return hex.EncodeToString(r.id[:]) }
 
-// state is what pushes and prunes must know of each other.
-type state struct {
-	Epoch     int64    `json:"epoch"` // rises as a prune begins, as it ends, and with a repair
-	Condemned []string `json:"condemned,omitempty"`
-	tag       string
-}
-
 // A header is the first line of the state, which says how to read the rest.
-const headerPattern = `^cairn remote format (\d{1,9})(?: ([0-9a-f]{32}) (plain|encrypted)\n)?`
+var headerPattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^cairn remote format (\d{1,9})(?: ([0-9a-f]{32}) (plain|encrypted)\n)?`)
+})
 
 // Open connects to a remote through its bucket. Unless create is set, one that is not there is [fs.ErrNotExist].
 func (c *Client) Open(ctx context.Context, at Address, bucket Bucket, create bool) (r *Remote, err error) {
-	var key []byte
-	if at.KeyFile != "" {
-		if key, err = readKey(at.KeyFile); err != nil {
-			return nil, err
-		}
+	key, err := readKey(at.KeyFile)
+	if err != nil {
+		return nil, err
 	}
 	r = &Remote{client: c, address: at, bucket: bucket}
 	data, tag, err := bucket.Get(ctx, stateKey, 0, maxState)
@@ -121,14 +118,14 @@ func (r *Remote) create(ctx context.Context, key []byte) error {
 }
 
 func (r *Remote) readHeader(data, key []byte) (err error) {
-	found := regexp.MustCompile(headerPattern).FindSubmatch(data)
+	found, number := headerPattern().FindSubmatch(data), 0
 	if found != nil {
-		if n, _ := strconv.Atoi(string(found[1])); n > format {
-			return fmt.Errorf("the remote has format %d, and was %w", n, store.ErrNewerFormat)
-		}
+		number, _ = strconv.Atoi(string(found[1]))
 	}
 	switch {
-	case found == nil || found[2] == nil:
+	case number > format:
+		return fmt.Errorf("the remote has format %d, and was %w", number, store.ErrNewerFormat)
+	case number < 1 || found[2] == nil:
 		return fmt.Errorf("%w: its %q object is not a remote's", store.ErrDamaged, stateKey)
 	case string(found[3]) == "encrypted" && key == nil:
 		return fmt.Errorf("%w: the remote is encrypted", ErrKey)
@@ -139,39 +136,6 @@ func (r *Remote) readHeader(data, key []byte) (err error) {
 	r.id, r.header = remoteID(sum[:]), bytes.Clone(found[0])
 	r.sealer, err = newSealer(key, string(found[2]))
 	return err
-}
-
-func (r *Remote) parseState(data []byte, tag string) (*state, error) {
-	sealed, ok := bytes.CutPrefix(data, r.header)
-	if !ok {
-		return nil, errors.New("the remote has been replaced by another")
-	}
-	s := &state{tag: tag}
-	plain, err := r.sealer.open(sealed, stateKey, len(r.header))
-	if err != nil && r.sealer.aead != nil {
-		return nil, fmt.Errorf("%w: it does not open the remote", ErrKey)
-	} else if err != nil || json.Unmarshal(plain, s) != nil || s.Epoch < 1 || s.Epoch > 1<<60 {
-		return nil, fmt.Errorf("%w: the remote's %q object", store.ErrDamaged, stateKey)
-	}
-	r.last.Store(s)
-	return s, nil
-}
-
-func (r *Remote) readState(ctx context.Context) (*state, error) {
-	data, tag, err := r.bucket.Get(ctx, stateKey, 0, maxState)
-	if err != nil {
-		return nil, err
-	}
-	return r.parseState(data, tag)
-}
-
-// writeState is conditional on the tag that s was read with.
-func (r *Remote) writeState(ctx context.Context, s state) error {
-	plain, err := json.Marshal(s)
-	if err != nil {
-		return err
-	}
-	return r.bucket.Put(ctx, stateKey, r.sealer.seal(bytes.Clone(r.header), stateKey, plain), &s.tag)
 }
 
 // probe has the server refuse each kind of conditional write.

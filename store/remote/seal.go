@@ -1,48 +1,23 @@
 package remote
 
 import (
-	"bytes"
 	"crypto/cipher"
 	"crypto/hkdf"
 	"crypto/hmac"
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/binary"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"hash/crc32"
-	"io/fs"
-	"os"
 
 	"golang.org/x/crypto/chacha20poly1305"
 )
-
-const keySize = 32
-
-// NewKey returns the contents of a new key file.
-func NewKey() []byte { return fmt.Appendf(nil, "%x\n", random(keySize)) }
 
 func random(n int) []byte {
 	b := make([]byte, n)
 	_, _ = rand.Read(b) // it cannot fail
 	return b
-}
-
-func readKey(file string) ([]byte, error) {
-	if info, err := os.Stat(file); err != nil {
-		return nil, fmt.Errorf("the key file cannot be read: %s", err.Error()) // which is not the absence of the remote
-	} else if info.Mode().IsRegular() && info.Size() < 1024 {
-		text, err := os.ReadFile(file)
-		if err != nil {
-			return nil, err
-		}
-		text = bytes.Trim(bytes.ReplaceAll(text, []byte{0}, nil), " \t\r\n\ufeff") // as any editor may have saved it
-		if key, err := hex.DecodeString(string(bytes.TrimLeft(text, "\xff\xfe"))); err == nil && len(key) == keySize {
-			return key, nil
-		}
-	}
-	return nil, fmt.Errorf("%w: a key file is a regular file of 64 hex digits, which %s is not", fs.ErrInvalid, file)
 }
 
 // A sealer binds bytes to where they are: with a key by XChaCha20-Poly1305, and otherwise by a checksum.

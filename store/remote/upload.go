@@ -172,7 +172,7 @@ func (u *upload) send(root raw.Digest, total int64, progress Progress, sent *Sen
 		for _, below := range e.places {
 			height = max(height, below.height+1)
 		}
-		if e.Kind == u.client.History {
+		if e.Kind == u.client.opts.History {
 			height = min(height, 1)
 		}
 		p := packers[min(e.Kind, 1)]

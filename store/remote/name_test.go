@@ -1,0 +1,26 @@
+package remote
+
+import (
+	"errors"
+	"io/fs"
+	"strings"
+	"testing"
+	"time"
+)
+
+func TestAPushRefusesANameThatCouldNotBeReadBack(t *testing.T) {
+	r, w, _ := packed(t) // which has no bucket to ask
+	for name, note := range map[string]string{"": "", "\xff": "", strings.Repeat("n", maxName+1): "", "a": "\xff", "b": strings.Repeat("n", maxNote+1)} {
+		if _, err := r.Push(t.Context(), name, w.digest, &PushOptions{Note: note}); !errors.Is(err, fs.ErrInvalid) {
+			t.Errorf("%.9q with the note %.9q: %v", name, note, err)
+		}
+	}
+	longest := nameObject{Name: strings.Repeat("<", maxName)}
+	for range 2 * maxEarlier {
+		at := place{w.pack, maxPack, maxEntry, maxHeight}
+		longest.replace(version{w.digest, at.append(nil, packID{}), time.Unix(1e9, 1).UTC()}, strings.Repeat("<", maxNote))
+	}
+	if r.bucket = (&oneObject{}); r.writeName(t.Context(), &longest) != nil {
+		t.Error("the longest name that is taken cannot be written")
+	}
+}
