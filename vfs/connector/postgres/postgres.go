@@ -1,4 +1,5 @@
-// Package postgres is the connector for a PostgreSQL table or view, as a JSON file for each row.
+// Package postgres is the connector for a PostgreSQL table or view, as a JSON file for each row. Give [Driver] to a host
+// under the scheme "postgres".
 package postgres
 
 import (

@@ -71,7 +71,7 @@ func span(resp *http.Response) (start, end, size int64) {
 	} else if resp.StatusCode == http.StatusOK {
 		return 0, resp.ContentLength, resp.ContentLength
 	}
-	if _, err := fmt.Sscanf(resp.Header.Get("Content-Range"), "bytes %d-%d/%d", &start, &end, &size); err != nil {
+	if _, err := fmt.Sscanf(resp.Header.Get("Content-Range"), "bytes %d-%d/%d", &start, &end, &size); err != nil || start < 0 {
 		return 0, 0, -1
 	}
 	return start, end + 1, size
@@ -141,11 +141,17 @@ func (r *resource) keep(ctx context.Context, resp *http.Response) (e connector.E
 func (r *resource) Read(ctx context.Context, _, version string, p []byte, offset int64) error {
 	parts := strings.SplitN(version, " ", 3)
 	if len(parts) == 3 && parts[0] == "range" {
-		err := r.readRange(ctx, version, parts[2], p, offset)
-		if errors.Is(err, connector.ErrChanged) {
-			r.unsteady.Store(true)
+		for len(p) > 0 { // a server may cap its ranges
+			n, err := r.readRange(ctx, version, parts[2], p, offset)
+			if errors.Is(err, connector.ErrChanged) {
+				r.unsteady.Store(true)
+			}
+			if err != nil {
+				return err
+			}
+			p, offset = p[n:], offset+n
 		}
-		return err
+		return nil
 	}
 	data, ok := r.bodies.find(version)
 	if !ok { // the server may have it still
@@ -162,30 +168,29 @@ func (r *resource) Read(ctx context.Context, _, version string, p []byte, offset
 	return nil
 }
 
-func (r *resource) readRange(ctx context.Context, version, expected string, p []byte, offset int64) error {
+// readRange makes one request, and returns how much of p that filled.
+func (r *resource) readRange(ctx context.Context, version, expected string, p []byte, offset int64) (int64, error) {
 	condition := "If-Unmodified-Since"
 	if strings.HasPrefix(expected, `"`) {
 		condition = "If-Match"
 	}
 	resp, err := r.get(ctx, condition, expected, "Range", fmt.Sprintf("bytes=%d-%d", offset, offset+int64(len(p))-1))
 	if err != nil {
-		return err
+		return 0, err
 	}
 	defer resp.Body.Close()
 	start, end, size := span(resp)
 	if rangeVersion(resp, size) != version { // a server may ignore the condition
-		return connector.ErrChanged
+		return 0, connector.ErrChanged
 	} else if start > offset || end <= offset {
-		return errors.New("the server sent another range than was asked for")
+		return 0, errors.New("the server sent another range than was asked for")
 	}
 	n := min(end-offset, int64(len(p)))
 	if _, err = io.CopyN(io.Discard, resp.Body, offset-start); err == nil {
 		_, err = io.ReadFull(resp.Body, p[:n])
 	}
 	if err != nil {
-		return network.Failure(ctx, err)
-	} else if n < int64(len(p)) { // a server may cap its ranges
-		return r.readRange(ctx, version, expected, p[n:], offset+n)
+		return 0, network.Failure(ctx, err)
 	}
-	return nil
+	return n, nil
 }

@@ -1,4 +1,4 @@
-// Package web is the connector for an HTTP URL, as one read-only file.
+// Package web is the connector for an HTTP URL, as one read-only file. Give [Driver] to a host under "http" and "https".
 package web
 
 import (
