@@ -1,4 +1,5 @@
 // Package wasi runs untrusted WASI preview1 modules and shell scripts on a [vfs.FS], within [Limits].
+// Make a [Runner], and give each [Job] to [Runner.Run].
 //
 // A guest has the filesystem as "/", its arguments, the environment that it is given, three streams,
 // clocks and randomness. It has no host files, no host environment and no network.

@@ -170,7 +170,7 @@ func (r *Runner) withWorker(ctx context.Context, job *Job, fn func(context.Conte
 }
 
 // Admit waits for one of the MaxJobs turns, as Run does, and holds it until leave is called. It is for work of
-// another kind that shares the limit. After timeout its error wraps [ErrQueueTimeout].
+// another kind that shares the limit. The timeout, and the error after it, are those of [Limits.QueueTimeout].
 func (r *Runner) Admit(ctx context.Context, timeout time.Duration) (leave func(), err error) {
 	leave = sync.OnceFunc(func() { <-r.turns })
 	select {
@@ -178,6 +178,7 @@ func (r *Runner) Admit(ctx context.Context, timeout time.Duration) (leave func()
 		return leave, nil
 	default:
 	}
+	timeout = resolve(timeout, DefaultLimits().QueueTimeout)
 	select { // a channel serves those who wait in order
 	case r.turns <- struct{}{}:
 		return leave, nil
@@ -185,6 +186,8 @@ func (r *Runner) Admit(ctx context.Context, timeout time.Duration) (leave func()
 		return nil, fmt.Errorf("%w, and jobs run %d at a time", over(ErrQueueTimeout, timeout), r.opts.MaxJobs)
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
+	case <-r.closing.Done():
+		return nil, ErrClosed
 	}
 }
 

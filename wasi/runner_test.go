@@ -178,3 +178,17 @@ func TestManyModulesAtOnce(t *testing.T) {
 		}
 	}
 }
+
+func TestOtherWorkWaitsForATurnAsAJobDoes(t *testing.T) {
+	r := newRunner(t, wasi.Options{MaxJobs: 1})
+	defer must(r.Admit(t.Context(), 0))()
+	if _, err := r.Admit(t.Context(), 1); !errors.Is(err, wasi.ErrQueueTimeout) {
+		t.Errorf("with a timeout: %v", err)
+	}
+	check(r.Close())
+	for _, timeout := range []time.Duration{0, -1} {
+		if _, err := r.Admit(t.Context(), timeout); !errors.Is(err, wasi.ErrClosed) {
+			t.Errorf("with the timeout %d: %v", timeout, err)
+		}
+	}
+}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"math"
 	"syscall"
 
 	"github.com/cairn/cairn/vfs"
@@ -139,7 +140,7 @@ func (b *Broker) Call(request *wire.Message) (*wire.Message, error) {
 // An operation fills in b.reply. Its error is the guest's errno.
 type operation func(*Broker, *wire.Message) error
 
-var operations = map[wire.Op]operation{
+var operations = [math.MaxUint8 + 1]operation{
 	wire.Input: (*Broker).readInput, wire.Wait: (*Broker).wait,
 	wire.Open: (*Broker).openFile, wire.Read: (*Broker).read, wire.Write: (*Broker).write,
 	wire.Truncate: (*Broker).truncate, wire.Sync: (*Broker).sync, wire.List: (*Broker).list,
@@ -148,7 +149,7 @@ var operations = map[wire.Op]operation{
 	wire.Symlink: (*Broker).symlink, wire.Rename: (*Broker).rename, wire.Link: (*Broker).link,
 }
 
-var scriptOperations = map[wire.Op]operation{
+var scriptOperations = [len(operations)]operation{
 	wire.Scan: (*Broker).scan, wire.Copy: (*Broker).copy, wire.RemoveAll: (*Broker).removeAll, wire.Usage: (*Broker).usage,
 	wire.Tools: (*Broker).tools, wire.Spawn: (*Broker).spawn, wire.Search: (*Broker).search,
 	wire.Next: (*Broker).next, wire.Feed: (*Broker).feed, wire.Stop: (*Broker).stop,

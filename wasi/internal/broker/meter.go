@@ -23,8 +23,8 @@ var (
 )
 
 const (
-	// lastWords is how long a guest that was refused a write has to say so and clean up.
-	lastWords = 250 * time.Millisecond
+	// grace is how long a guest that was refused a write has to say so and clean up.
+	grace = 250 * time.Millisecond
 	// maxRefusedOpens in a row show that a guest is not going to close anything.
 	maxRefusedOpens = 1000
 
@@ -64,7 +64,7 @@ func (m *meter) exceed(kind error, limit string) error {
 
 func (m *meter) full(kind error, limit string) error {
 	if err := m.exceed(kind, limit); m.timer == nil {
-		m.timer = time.AfterFunc(lastWords, func() { m.stop(err) })
+		m.timer = time.AfterFunc(grace, func() { m.stop(err) })
 	}
 	return syscall.ENOSPC
 }

@@ -156,11 +156,9 @@ func charge(entry string) (size int64) {
 	return max(size, minCharge)
 }
 
-var castagnoli = crc32.MakeTable(crc32.Castagnoli)
-
 // entryName sums a folder that holds one plain file, at any depth.
 func entryName(key, dir string) (string, error) {
-	sum, files := crc32.New(castagnoli), 0
+	sum, files := crc32.New(crc32.MakeTable(crc32.Castagnoli)), 0
 	err := filepath.WalkDir(dir, func(path string, e fs.DirEntry, err error) error {
 		if err != nil || e.IsDir() {
 			return err

@@ -13,9 +13,6 @@ type Memory struct {
 // New returns a Memory that grows to limit bytes.
 func New(limit int64) *Memory { return &Memory{limit: min(uint64(limit), 1<<32)} }
 
-// Limit returns the most that the memory grows to.
-func (m *Memory) Limit() uint64 { return m.limit }
-
 // Refused reports whether the guest ever asked for more than it could have.
 func (m *Memory) Refused() bool { return m.refused }
 

@@ -80,7 +80,7 @@ func Instantiate(ctx context.Context, r wazero.Runtime) error {
 		}
 		call := func(ctx context.Context, guest api.Module, stack []uint64) {
 			p := ctx.Value(processKey{}).(*Process)
-			stack[0] = uint64(wire.ErrnoOf(p.invoke(guest, f.call, stack)))
+			stack[0] = uint64(wire.ErrnoOf(p.invoke(memoryOf(guest), f.call, stack)))
 		}
 		b.NewFunctionBuilder().WithGoModuleFunction(api.GoModuleFunc(call), params, []api.ValueType{api.ValueTypeI32}).Export(f.name)
 	}
@@ -91,7 +91,7 @@ func Instantiate(ctx context.Context, r wazero.Runtime) error {
 // exit ends the guest. wazero recovers the panic.
 func exit() { panic(sys.NewExitError(1)) }
 
-func (p *Process) invoke(guest api.Module, call func(*Process, args) error, a args) (err error) {
+func (p *Process) invoke(mem memory, call func(*Process, args) error, a args) (err error) {
 	defer func() {
 		if r := recover(); r == (fault{}) {
 			err = wire.EFAULT
@@ -99,6 +99,6 @@ func (p *Process) invoke(guest api.Module, call func(*Process, args) error, a ar
 			panic(r)
 		}
 	}()
-	p.mem = memoryOf(guest)
+	p.mem = mem
 	return call(p, a)
 }

@@ -45,7 +45,7 @@ const (
 	Sync                           // Handle
 	List                           // Handle from the cookie Offset; gives about Count bytes of whole dirents, the next Offset and FlagEnd
 	Stat                           // Path; gives Stat
-	SetTimes                       // of Path, or with FlagSelf of Handle, to those in Stat that Flag names
+	SetTimes                       // of Path, or with FlagSelf of Handle, to those in Stat that Flag names; with FlagPerm, only the mode
 	Mkdir                          // Path
 	Rmdir                          // Path
 	Unlink                         // Path

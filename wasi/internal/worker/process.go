@@ -140,26 +140,29 @@ func (p *process) watchMemory() (stop func() (killed bool)) {
 
 var errNoHello = errors.New("it never said that it was a worker")
 
+// load is the parent's part, up to the first job.
+func load(conn *wire.Conn, loading wire.Loading, code []byte) (wire.Result, error) {
+	hello, err := conn.Expect(wire.Hello)
+	if err != nil {
+		return wire.Result{}, errNoHello
+	}
+	if hello.Count != wire.Version {
+		return wire.Result{}, fmt.Errorf("%w: it speaks version %d and this program %d; build both with one version of cairn",
+			ErrFailed, hello.Count, wire.Version)
+	}
+	err = conn.Send(wire.Pack(wire.Load, loading))
+	for piece := range slices.Chunk(code, wire.MaxData) {
+		err = cmp.Or(err, conn.Send(&wire.Message{Op: wire.Code, Data: piece}))
+	}
+	done, readErr := conn.Receive()
+	if err = cmp.Or(err, readErr); err != nil {
+		return wire.Result{}, &broker.LostError{Err: err}
+	}
+	return wire.ResultOf(done)
+}
+
 func (p *process) Load(ctx context.Context, loading wire.Loading, code []byte) (wire.Result, error) {
-	result, err := p.converse(ctx, func() (wire.Result, error) {
-		hello, err := p.conn.Expect(wire.Hello)
-		if err != nil {
-			return wire.Result{}, errNoHello
-		}
-		if hello.Count != wire.Version {
-			return wire.Result{}, fmt.Errorf("%w: it speaks version %d and this program %d; build both with one version of cairn",
-				ErrFailed, hello.Count, wire.Version)
-		}
-		err = p.conn.Send(wire.Pack(wire.Load, loading))
-		for piece := range slices.Chunk(code, wire.MaxData) {
-			err = cmp.Or(err, p.conn.Send(&wire.Message{Op: wire.Code, Data: piece}))
-		}
-		done, readErr := p.conn.Receive()
-		if err = cmp.Or(err, readErr); err != nil {
-			return wire.Result{}, &broker.LostError{Err: err}
-		}
-		return wire.ResultOf(done)
-	})
+	result, err := p.converse(ctx, func() (wire.Result, error) { return load(p.conn, loading, code) })
 	if errors.Is(err, errNoHello) {
 		err = fmt.Errorf("%w to start: %s; if a package's init stops this program from being one, name a cairn executable as the worker",
 			ErrFailed, p.epitaph())
@@ -224,15 +227,16 @@ func (p *process) Close() {
 	_, _ = p.in.Close(), p.out.Close() // nothing is waiting in either
 }
 
+const maxLastWords = 2 << 10
+
 // lastWords keeps the start of a worker's own standard error. A NUL ends what other packages printed.
 type lastWords []byte
 
 func (w *lastWords) Write(p []byte) (int, error) {
-	const limit = 2 << 10
 	own := p
 	if i := bytes.LastIndexByte(p, 0); i >= 0 {
 		*w, own = (*w)[:0], p[i+1:]
 	}
-	*w = append(*w, own[:min(len(own), limit-len(*w))]...)
+	*w = append(*w, own[:min(len(own), maxLastWords-len(*w))]...)
 	return len(p), nil
 }
