@@ -192,30 +192,40 @@ func (*dirBucket) sweep(drafts string) {
 
 func (d *dirBucket) List(ctx context.Context, dir string) iter.Seq2[Item, error] {
 	return func(yield func(Item, error) bool) {
-		path, err := d.path(ctx, dir)
-		var entries []fs.DirEntry
-		if err == nil {
-			entries, err = os.ReadDir(path)
-		}
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if err := d.list(ctx, dir, yield); err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, io.EOF) {
 			yield(Item{}, err)
-			return
 		}
-		for _, e := range entries {
-			if !keys.IsName(e.Name()) {
+	}
+}
+
+// list reads a page at a time, so that a caller who stops at a limit has not paid for the rest.
+func (d *dirBucket) list(ctx context.Context, dir string, yield func(Item, error) bool) error {
+	path, err := d.path(ctx, dir)
+	if err != nil {
+		return err
+	}
+	f, err := os.Open(path + "/.") // which no pipe or device can be
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	for {
+		names, err := f.Readdirnames(1024)
+		if err != nil {
+			return err
+		}
+		for _, name := range names {
+			if !keys.IsName(name) {
 				continue
 			}
-			info, err := d.regular(filepath.Join(path, e.Name()))
-			switch {
+			switch info, err := d.regular(filepath.Join(path, name)); {
 			case ctx.Err() != nil:
-				yield(Item{}, ctx.Err())
-				return
+				return ctx.Err()
 			case errors.Is(err, fs.ErrNotExist), errors.Is(err, errDirIrregular):
 			case err != nil:
-				yield(Item{}, err)
-				return
-			case !yield(Item{Name: e.Name(), Size: info.Size(), Time: info.ModTime()}, nil):
-				return
+				return err
+			case !yield(Item{Name: name, Size: info.Size(), Time: info.ModTime()}, nil):
+				return nil
 			}
 		}
 	}

@@ -3,9 +3,12 @@ package remote
 import (
 	"errors"
 	"io/fs"
+	"slices"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/cairn/cairn/store"
 )
 
 func TestAPushRefusesANameThatCouldNotBeReadBack(t *testing.T) {
@@ -22,5 +25,19 @@ func TestAPushRefusesANameThatCouldNotBeReadBack(t *testing.T) {
 	}
 	if r.bucket = (&oneObject{}); r.writeName(t.Context(), &longest) != nil {
 		t.Error("the longest name that is taken cannot be written")
+	}
+}
+
+func TestTooLongAListInARemoteIsDamage(t *testing.T) {
+	r := &Remote{bucket: &oneObject{}}
+	n := &nameObject{Name: "n", key: r.sealer.nameKey("n"), Earlier: make([]version, maxEarlier+1)}
+	if err := r.writeName(t.Context(), n); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := r.readName(t.Context(), n.key); !errors.Is(err, store.ErrDamaged) {
+		t.Errorf("earlier versions: %v", err)
+	}
+	if s := (state{Epoch: 1, Condemned: slices.Repeat([]string{packID{}.String()}, maxCondemned+1)}); s.valid() {
+		t.Error("too many condemned packs were taken")
 	}
 }

@@ -67,6 +67,7 @@ func TestLocateAndKeys(t *testing.T) {
 		{"s3://id:hunter2@bkt", "", "the URL must be"},
 		{"s3://id:hunter2/x@bkt", "", "the URL must be"},
 		{"s3://bkt?key=hunter2", "", "the URL must be"},
+		{"s3://bkt/" + strings.Repeat("a", maxPrefix+1), "", "the prefix must be"},
 		{"s3://bkt/a/../b", "", "the prefix must be"},
 		{"s3://bkt", "AWS_ENDPOINT_URL=http://id:hunter2@127.0.0.1", "endpoint must be"},
 		{"s3://bkt?region=a%26b", "", "region must be"},
