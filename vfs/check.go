@@ -9,6 +9,7 @@ import (
 
 	"github.com/cairn/cairn/store"
 	"github.com/cairn/cairn/vfs/internal/private"
+	"github.com/cairn/cairn/vfs/internal/record"
 	"github.com/cairn/cairn/vfs/internal/tree"
 )
 
@@ -81,7 +82,7 @@ type diagnosis struct {
 
 func (d *diagnosis) run(ctx context.Context, root store.Digest, fault error) (found []Damage) {
 	if name, ok := strings.CutPrefix(d.root, rootPrefix); ok {
-		if rec, err := loadRecord[workspaceRecord](d.Store, root); err == nil {
+		if rec, err := record.Load[record.Workspace](d.Store, root); err == nil {
 			d.workspace(ctx, name, &rec)
 		}
 	}
@@ -95,10 +96,10 @@ func (d *diagnosis) run(ctx context.Context, root store.Digest, fault error) (fo
 	return found
 }
 
-func (d *diagnosis) workspace(ctx context.Context, name string, rec *workspaceRecord) {
+func (d *diagnosis) workspace(ctx context.Context, name string, rec *record.Workspace) {
 	d.tree(ctx, name, "/", rec.Tree)
 	d.tree(ctx, name, ScratchDir, rec.Scratch)
-	d.tree(ctx, name+"@"+baseLabel, "/", rec.Base)
+	d.tree(ctx, name+"@"+record.BaseLabel, "/", rec.Base)
 	points, err := (&Workspace{live: &live{store: d.Store}}).points(rec)
 	if err != nil {
 		d.note(name, "", err)
@@ -106,7 +107,7 @@ func (d *diagnosis) workspace(ctx context.Context, name string, rec *workspaceRe
 	var previous store.Digest
 	for _, at := range points {
 		if c := at.checkpoint; c == nil {
-			d.tree(ctx, name+"@"+cmp.Or(at.Label, snapshotID(at.Snapshot)), "/", at.Tree)
+			d.tree(ctx, name+"@"+cmp.Or(at.Label, record.ID(at.Snapshot)), "/", at.Tree)
 		} else {
 			if c.Before.Tree != previous {
 				d.tree(ctx, name+"@"+c.ID+beforeSuffix, "/", c.Before.Tree)

@@ -13,6 +13,7 @@ import (
 	"github.com/cairn/cairn/store"
 	"github.com/cairn/cairn/vfs/internal/delta"
 	"github.com/cairn/cairn/vfs/internal/private"
+	"github.com/cairn/cairn/vfs/internal/record"
 	"github.com/cairn/cairn/vfs/internal/tree"
 )
 
@@ -119,14 +120,14 @@ func (w *Workspace) end(s *session, action string) error {
 	if err != nil {
 		return err
 	}
-	return w.save(roots, func(rec *workspaceRecord) error {
+	return w.save(roots, func(rec *record.Workspace) error {
 		before, after, err := s.own(roots[0])
 		if err != nil {
 			return err
 		}
-		c := checkpointRecord{Action: rawString(action), Before: rec.state, After: rec.state, Mixed: s.mixed}
+		c := record.Checkpoint{Action: record.Raw(action), Before: rec.State, After: rec.State, Mixed: s.mixed}
 		for _, path := range s.shared[:min(len(s.shared), maxPaths)] {
-			c.Shared = append(c.Shared, rawString(path))
+			c.Shared = append(c.Shared, record.Raw(path))
 		}
 		if c.Before.Tree, err = tree.PutRoot(w.store, before); err != nil {
 			return err
@@ -138,16 +139,16 @@ func (w *Workspace) end(s *session, action string) error {
 	})
 }
 
-func newCheckpointID() string { return fmt.Sprintf("%0*x", idLength, rand.Uint64()) }
+func newCheckpointID() string { return fmt.Sprintf("%0*x", record.IDLength, rand.Uint64()) }
 
 // addCheckpoint completes c and adds it, unless it changes nothing.
-func (w *Workspace) addCheckpoint(rec *workspaceRecord, c checkpointRecord) error {
+func (w *Workspace) addCheckpoint(rec *record.Workspace, c record.Checkpoint) error {
 	weight, err := w.survey(&c)
 	if err != nil {
 		return err
 	}
 	if c.Changed == 0 && c.Undoes == "" {
-		bases, err := loadRoots(w.store, c.Before.Base, c.After.Base)
+		bases, err := delta.LoadRoots(w.store, c.Before.Base, c.After.Base)
 		if err != nil {
 			return err
 		}
@@ -157,9 +158,9 @@ func (w *Workspace) addCheckpoint(rec *workspaceRecord, c checkpointRecord) erro
 	}
 	rec.Taken++
 	c.ID, c.Number, c.Time = cmp.Or(c.ID, newCheckpointID()), rec.Taken, now().UTC()
-	c.Actor, c.Action = rawString(w.actor), rawString(clip(string(c.Action)))
+	c.Actor, c.Action = record.Raw(w.actor), record.Raw(clip(string(c.Action)))
 	row := tree.Row{Name: fmt.Sprintf("%016x %s", c.Number, c.ID), Weight: weight, Time: c.Time}
-	if row.Ref, err = putRecord(w.store, c); err != nil {
+	if row.Ref, err = record.Put(w.store, c); err != nil {
 		return err
 	}
 	if err := rec.Checkpoints.Set(w.store, row); err != nil {
@@ -169,8 +170,8 @@ func (w *Workspace) addCheckpoint(rec *workspaceRecord, c checkpointRecord) erro
 }
 
 // survey notes the paths that c changed, and returns about how many bytes only its start has.
-func (w *Workspace) survey(c *checkpointRecord) (weight int64, err error) {
-	tops, err := loadRoots(w.store, c.Before.Tree, c.After.Tree)
+func (w *Workspace) survey(c *record.Checkpoint) (weight int64, err error) {
+	tops, err := delta.LoadRoots(w.store, c.Before.Tree, c.After.Tree)
 	if err != nil {
 		return 0, err
 	}
@@ -179,7 +180,7 @@ func (w *Workspace) survey(c *checkpointRecord) (weight int64, err error) {
 		if c.Changed++; c.Changed > delta.MaxChanges {
 			return delta.ErrTooMany
 		} else if c.Changed <= maxPaths {
-			c.Paths = append(c.Paths, rawString(d.Path))
+			c.Paths = append(c.Paths, record.Raw(d.Path))
 		}
 		return nil
 	}
@@ -249,7 +250,7 @@ func (r Ring) trim(s *store.Store, checkpoints *tree.Table) error {
 
 // DropCheckpoints removes them all, so that nothing done so far can be undone.
 func (w *Workspace) DropCheckpoints() error {
-	return w.amend("drop the checkpoints of", true, func(rec *workspaceRecord) error {
+	return w.amend("drop the checkpoints of", true, func(rec *record.Workspace) error {
 		rec.Checkpoints = tree.Table{}
 		return nil
 	})

@@ -11,27 +11,29 @@ import (
 	"time"
 
 	"github.com/cairn/cairn/store"
+	"github.com/cairn/cairn/vfs/internal/ancestry"
+	"github.com/cairn/cairn/vfs/internal/record"
 	"github.com/cairn/cairn/vfs/internal/tree"
 )
 
 // Collect lets go of all that has expired or is only a cache, and then runs [store.Store.Collect].
 func (ws *Workspaces) Collect(ctx context.Context) (store.Collected, error) {
 	_, err := ws.Expire()
-	sources, heirs, peers := map[string]bool{}, descendants{}, map[string][]tree.Row{}
+	sources, heirs, peers := map[string]bool{}, ancestry.Descendants{}, map[string][]tree.Row{}
 	connected := false
-	err = errors.Join(err, ws.eachRecord(func(name string, rec workspaceRecord) (err error) {
-		setup, _ := loadSetup(ws.store, rec.Setup)
-		connected = connected || slices.ContainsFunc(setup.Routes, func(r routeRecord) bool { return r.usesConnector() })
+	err = errors.Join(err, ws.eachRecord(func(name string, rec record.Workspace) (err error) {
+		setup, _ := record.LoadSetup(ws.store, rec.Setup)
+		connected = connected || slices.ContainsFunc(setup.Routes, func(r record.Route) bool { return r.UsesConnector() })
 		sources[tree.ImportCache+string(rec.Source)] = true
 		peers[name], err = rec.Peers.All(ws.store)
-		return cmp.Or(err, heirs.add(ws.store.Local(), name, rec.Head))
+		return cmp.Or(err, heirs.Add(ws.store.Local(), name, rec.Head))
 	}))
 	for name, rows := range peers {
 		if len(rows) == 0 {
 			continue
 		}
 		if w, err := ws.Open(name); err == nil { // these can wait for the next time
-			_ = w.amend("", true, func(rec *workspaceRecord) error { return heirs.forgetPeers(ws.store, &rec.Peers, rows) })
+			_ = w.amend("", true, func(rec *record.Workspace) error { return heirs.ForgetPeers(ws.store, &rec.Peers, rows) })
 		}
 	}
 	caches, listErr := ws.store.Roots(tree.ImportCache)
@@ -58,7 +60,7 @@ func (ws *Workspaces) dropCache(name string) {
 }
 
 // eachRecord calls fn with each workspace's last commit. It passes over those that are damaged or gone.
-func (ws *Workspaces) eachRecord(fn func(name string, rec workspaceRecord) error) error {
+func (ws *Workspaces) eachRecord(fn func(name string, rec record.Workspace) error) error {
 	names, err := ws.List()
 	errs := []error{err}
 	hold := ws.store.Hold()
@@ -69,9 +71,9 @@ func (ws *Workspaces) eachRecord(fn func(name string, rec workspaceRecord) error
 		if err == nil && root.IsZero() {
 			continue
 		}
-		var rec workspaceRecord
+		var rec record.Workspace
 		if err == nil {
-			rec, err = loadRecord[workspaceRecord](hold, root)
+			rec, err = record.Load[record.Workspace](hold, root)
 		}
 		if err == nil {
 			err = fn(name, rec)

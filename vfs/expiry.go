@@ -5,6 +5,8 @@ import (
 	"errors"
 	"sync"
 	"time"
+
+	"github.com/cairn/cairn/vfs/internal/record"
 )
 
 // Limits are those of a new workspace.
@@ -32,7 +34,7 @@ func (w *Workspace) TTL() (ttl time.Duration, expires time.Time) {
 
 // SetTTL durably replaces the TTL, and starts it afresh.
 func (w *Workspace) SetTTL(ttl time.Duration) error {
-	return w.amend("set the TTL of", false, func(rec *workspaceRecord) error {
+	return w.amend("set the TTL of", false, func(rec *record.Workspace) error {
 		if err := (&Limits{TTL: ttl}).check(); err != nil {
 			return err
 		}
@@ -60,7 +62,7 @@ func (w *Workspace) noteUse(exactly bool) {
 	if !w.gate.mortal.Load() {
 		return
 	}
-	_ = w.amend("", false, func(rec *workspaceRecord) error {
+	_ = w.amend("", false, func(rec *record.Workspace) error {
 		if used := w.gate.used.Load(); rec.TTL > 0 && (exactly || used-rec.Used > int64(rec.TTL)/16) {
 			rec.Used = used
 		}
@@ -104,7 +106,7 @@ func (w *Workspace) endIfIdle() bool {
 // shortest TTL of those that remain, or zero. Call it several times within that, so that what is in use is
 // known after a crash too. A workspace that is damaged is left alone.
 func (ws *Workspaces) Expire() (shortest time.Duration, err error) {
-	err = ws.eachRecord(func(name string, rec workspaceRecord) error {
+	err = ws.eachRecord(func(name string, rec record.Workspace) error {
 		oldest := now()
 		for row, err := range rec.Checkpoints.Rows(ws.store, "") {
 			if err == nil {
@@ -122,7 +124,7 @@ func (ws *Workspaces) Expire() (shortest time.Duration, err error) {
 		if w.noteUse(false); rec.TTL > 0 {
 			shortest = min(cmp.Or(shortest, rec.TTL), rec.TTL)
 		}
-		return w.amend("trim the checkpoints of", true, func(rec *workspaceRecord) error { return ws.ring.trim(ws.store, &rec.Checkpoints) })
+		return w.amend("trim the checkpoints of", true, func(rec *record.Workspace) error { return ws.ring.trim(ws.store, &rec.Checkpoints) })
 	})
 	return shortest, err
 }

@@ -4,6 +4,9 @@ import (
 	"cmp"
 
 	"github.com/cairn/cairn/store"
+	"github.com/cairn/cairn/vfs/internal/ancestry"
+	"github.com/cairn/cairn/vfs/internal/delta"
+	"github.com/cairn/cairn/vfs/internal/record"
 )
 
 // Fork durably makes a new workspace from a snapshot, or from the files as they are now if snapshot is
@@ -22,18 +25,18 @@ func (w *Workspace) Fork(snapshot, name string, setup *Setup) (*Workspace, error
 	if err != nil {
 		return nil, err
 	}
-	fork := workspaceRecord{state: state{Tree: pin.Tree, Base: pin.Base, Head: pin.Snapshot}, origin: rec.origin, Lazy: rec.Lazy, TTL: limits.TTL}
-	fork.Quota = Quota{cmp.Or(limits.Quota.Bytes, rec.Quota.Bytes), cmp.Or(limits.Quota.Files, rec.Quota.Files)}
-	tops, err := loadRoots(hold, pin.Tree)
+	fork := record.Workspace{State: record.State{Tree: pin.Tree, Base: pin.Base, Head: pin.Snapshot}, Origin: rec.Origin, Lazy: rec.Lazy, TTL: limits.TTL}
+	fork.Quota = record.Quota{Bytes: cmp.Or(limits.Quota.Bytes, rec.Quota.Bytes), Files: cmp.Or(limits.Quota.Files, rec.Quota.Files)}
+	tops, err := delta.LoadRoots(hold, pin.Tree)
 	if err == nil {
-		fork.Floor, pin.Label = usageOf(tops), forkLabel
-		fork.Peers, err = inheritPeers(hold, &rec)
+		fork.Floor, pin.Label = record.Quota(usageOf(tops)), record.ForkLabel
+		fork.Peers, err = ancestry.InheritPeers(hold, &rec)
 	}
 	if err == nil {
 		fork.Setup, err = inheritSetup(hold, rec.Setup, setup.Settings)
 	}
 	if err == nil {
-		err = addPin(hold, &fork, pin)
+		err = fork.AddPin(hold, pin)
 	}
 	if err != nil {
 		return nil, w.wrap("fork", err)
@@ -43,23 +46,23 @@ func (w *Workspace) Fork(snapshot, name string, setup *Setup) (*Workspace, error
 
 // share returns a snapshot for another workspace to build on, and this one's record, both kept by hold.
 // The present files join this workspace's history, so that the two have an ancestor in common.
-func (w *Workspace) share(hold *store.Store, op, snapshot, message string) (pin pinRecord, shared workspaceRecord, err error) {
-	err = w.update(op, func(rec *workspaceRecord) (err error) {
-		at := point{pinRecord: pinRecord{Tree: rec.Tree, Base: rec.Base}, head: rec.Head}
+func (w *Workspace) share(hold *store.Store, op, snapshot, message string) (pin record.Pin, shared record.Workspace, err error) {
+	err = w.update(op, func(rec *record.Workspace) (err error) {
+		at := point{Pin: record.Pin{Tree: rec.Tree, Base: rec.Base}, head: rec.Head}
 		if snapshot != "" {
 			if at, err = w.find(rec, snapshot); err != nil {
 				return err
 			}
 			message += "@" + snapshot
 		}
-		if pin = at.pinRecord; pin.Snapshot.IsZero() {
-			pin, err = putSnapshot(hold, snapshotRecord{Tree: at.Tree, Base: at.Base, Message: message}, at.head)
+		if pin = at.Pin; pin.Snapshot.IsZero() {
+			pin, err = record.PutSnapshot(hold, record.Snapshot{Tree: at.Tree, Base: at.Base, Message: message}, at.head)
 		}
 		if snapshot == "" {
 			rec.Head = pin.Snapshot
 		}
 		shared = *rec
-		hold.Keep(append(rec.refs(), pin.refs()...)...)
+		hold.Keep(append(rec.Refs(), pin.Refs()...)...)
 		return err
 	})
 	return pin, shared, err

@@ -8,6 +8,8 @@ import (
 	"github.com/cairn/cairn/store"
 	"github.com/cairn/cairn/vfs/internal/delta"
 	"github.com/cairn/cairn/vfs/internal/hook"
+	"github.com/cairn/cairn/vfs/internal/lines"
+	"github.com/cairn/cairn/vfs/internal/record"
 	"github.com/cairn/cairn/vfs/internal/tree"
 )
 
@@ -70,7 +72,7 @@ func (w keeper) Refresh(ctx context.Context, source Tree, settle Settle) (settle
 // MoveBase durably makes the changes between two trees in the base, since the source has them now.
 // In the same step it sets notes, as SetNotes does.
 func (w keeper) MoveBase(ctx context.Context, from, to Tree, notes map[string]*Tree) error {
-	return w.update("move the base of", func(rec *workspaceRecord) (err error) {
+	return w.update("move the base of", func(rec *record.Workspace) (err error) {
 		var tops [2]store.Digest
 		for i, t := range []Tree{from, to} {
 			e, err := t.dirIn(w.store)
@@ -81,7 +83,7 @@ func (w keeper) MoveBase(ctx context.Context, from, to Tree, notes map[string]*T
 				return err
 			}
 		}
-		if rec.Base, err = mergeStored(ctx, w.store, tops[0], rec.Base, tops[1], Theirs); err != nil {
+		if rec.Base, err = delta.MergeRoots(ctx, w.store, tops[0], rec.Base, tops[1], lines.Theirs); err != nil {
 			return err
 		}
 		return w.setNotes(rec, notes)
@@ -91,10 +93,10 @@ func (w keeper) MoveBase(ctx context.Context, from, to Tree, notes map[string]*T
 // SetNotes durably keeps trees by name, and removes the names of those that are nil. Notes are outside the
 // workspace's files and its history, and no fork has them. Their names follow the rules for a file's.
 func (w keeper) SetNotes(notes map[string]*Tree) error {
-	return w.amend("make a note in", false, func(rec *workspaceRecord) error { return w.setNotes(rec, notes) })
+	return w.amend("make a note in", false, func(rec *record.Workspace) error { return w.setNotes(rec, notes) })
 }
 
-func (w keeper) setNotes(rec *workspaceRecord, notes map[string]*Tree) (err error) {
+func (w keeper) setNotes(rec *record.Workspace, notes map[string]*Tree) (err error) {
 	var rows []tree.Row
 	for name, t := range notes {
 		row := tree.Row{Name: name}
@@ -138,15 +140,15 @@ func (w keeper) TellOthers(ctx context.Context, base, target Tree, reverted time
 		from, to = to, from
 	}
 	source := w.committed().Source
-	_ = w.all.eachRecord(func(name string, rec workspaceRecord) error {
+	_ = w.all.eachRecord(func(name string, rec record.Workspace) error {
 		if name == w.name || rec.Source != source {
 			return nil
 		}
-		fork, err := w.find(&rec, forkLabel)
+		fork, err := w.find(&rec, record.ForkLabel)
 		if err != nil && !reverted.IsZero() && time.Unix(0, rec.Created).After(reverted) {
 			return nil // it found those changes in the source, and will find them gone
 		}
-		tops, err := loadRoots(hold, rec.Base, rec.Tree, cmp.Or(fork.Tree, rec.Tree))
+		tops, err := delta.LoadRoots(hold, rec.Base, rec.Tree, cmp.Or(fork.Tree, rec.Tree))
 		if err != nil {
 			return err
 		}
@@ -165,7 +167,7 @@ func (w keeper) TellOthers(ctx context.Context, base, target Tree, reverted time
 		if err != nil {
 			return err
 		}
-		return other.amend("", false, func(now *workspaceRecord) (err error) {
+		return other.amend("", false, func(now *record.Workspace) (err error) {
 			if now.Base == rec.Base {
 				now.Base, err = tree.PutRoot(hold, moved)
 			}

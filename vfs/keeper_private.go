@@ -56,7 +56,7 @@ func (w *Workspace) strays(snapshot string) (paths []string, err error) {
 		if err != nil {
 			return nil, err
 		}
-		if !slices.ContainsFunc(w.setup.Load().routes, func(r *route) bool { return r.Private && r.id() == dir.Name }) {
+		if !slices.ContainsFunc(w.setup.Load().routes, func(r *route) bool { return r.Private && r.layerID() == dir.Name }) {
 			at, err := private.Topmost(hold, dir)
 			if paths = append(paths, at); err != nil {
 				return nil, err
@@ -128,7 +128,7 @@ func (w keeper) PlanRefresh(ctx context.Context, settle Settle) (conflicts []Con
 
 // Connected reports whether any route has a connector.
 func (w keeper) Connected() bool {
-	return slices.ContainsFunc(w.setup.Load().routes, func(r *route) bool { return r.usesConnector() })
+	return slices.ContainsFunc(w.setup.Load().routes, func(r *route) bool { return r.UsesConnector() })
 }
 
 // clearPrivate removes the layer of a route that is to be detached, which must have no changes.
@@ -142,7 +142,7 @@ func (w *Workspace) clearPrivate(at string) error {
 			return cmp.Or(err, busy)
 		}
 		return w.land("detach from", "", func(l *landing) error {
-			stored := private.Dir + "/" + r.id()
+			stored := private.Dir + "/" + r.layerID()
 			if now, err := tree.Find(l.hold, &l.roots[0], stored); now == nil || now.Ref != s.dir.Ref {
 				return cmp.Or(err, busy)
 			}

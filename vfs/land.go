@@ -7,19 +7,20 @@ import (
 
 	"github.com/cairn/cairn/store"
 	"github.com/cairn/cairn/vfs/internal/delta"
+	"github.com/cairn/cairn/vfs/internal/record"
 	"github.com/cairn/cairn/vfs/internal/tree"
 )
 
 // A landing is a change to a whole workspace: all or nothing, and durable before anyone sees it.
 type landing struct {
 	hold  *store.Store
-	rec   workspaceRecord // as the next commit will be, but for the roots
-	roots []tree.Entry    // the tree and the scratch space
+	rec   record.Workspace // as the next commit will be, but for the roots
+	roots []tree.Entry     // the tree and the scratch space
 
 	nameless   Quota
-	checkpoint checkpointRecord // what is known of it beforehand
-	goal       *tree.Entry      // see Vet
-	backward   bool             // it goes back to how things were, which no quota refuses
+	checkpoint record.Checkpoint // what is known of it beforehand
+	goal       *tree.Entry       // see Vet
+	backward   bool              // it goes back to how things were, which no quota refuses
 }
 
 // land shuts the gate, has change edit a landing, commits that, and only then shows it. Unless action is
@@ -48,16 +49,16 @@ func (w *Workspace) land(op, action string, change func(*landing) error) error {
 	}
 	w.volume.show(roots, l.roots)
 	notices = w.gate.noticesBetween(l.hold, roots, l.roots)
-	w.volume.meter.ceiling = l.rec.ceiling()
+	w.volume.meter.ceiling = ceilingOf(&l.rec)
 	w.volume.measure(l.roots)
 	return nil
 }
 
 func (w *Workspace) commitLanding(l *landing, action string, change func(*landing) error) error {
-	if err := l.rec.setRoots(w.store, l.roots); err != nil {
+	if err := l.rec.SetRoots(w.store, l.roots); err != nil {
 		return err
 	}
-	before, used := l.rec.state, usageOf(l.roots)
+	before, used := l.rec.State, usageOf(l.roots)
 	start := l.roots[0]
 	if err := change(l); err != nil {
 		return err
@@ -75,12 +76,12 @@ func (w *Workspace) commitLanding(l *landing, action string, change func(*landin
 	if err := l.ceiling().admit(used, usageOf(l.roots)); err != nil && !l.backward {
 		return err
 	}
-	if err := l.rec.setRoots(w.store, l.roots); err != nil {
+	if err := l.rec.SetRoots(w.store, l.roots); err != nil {
 		return err
 	}
 	if action != "" {
 		c := l.checkpoint
-		c.Action, c.Before, c.After = rawString(action), before, l.rec.state
+		c.Action, c.Before, c.After = record.Raw(action), before, l.rec.State
 		if err := w.addCheckpoint(&l.rec, c); err != nil {
 			return err
 		}
@@ -127,28 +128,13 @@ func (w *live) private(hold *store.Store, roots []tree.Entry, c ceiling, fn func
 
 // ceiling leaves room for the files that are open without a name.
 func (l *landing) ceiling() ceiling {
-	c := l.rec.ceiling()
+	c := ceilingOf(&l.rec)
 	c.floor = Quota{c.floor.Bytes - l.nameless.Bytes, c.floor.Files - l.nameless.Files}
 	return c
 }
 
 // mergeBase makes the changes between two bases in the landing's.
 func (l *landing) mergeBase(ctx context.Context, from, to store.Digest, settle Settle) (err error) {
-	l.rec.Base, err = mergeStored(ctx, l.hold, from, l.rec.Base, to, settle)
+	l.rec.Base, err = delta.MergeRoots(ctx, l.hold, from, l.rec.Base, to, settle.lines())
 	return err
-}
-
-func mergeStored(ctx context.Context, s *store.Store, base, ours, theirs store.Digest, settle Settle) (store.Digest, error) {
-	if base == theirs {
-		return ours, nil
-	}
-	tops, err := loadRoots(s, base, ours, theirs)
-	if err != nil {
-		return ours, err
-	}
-	merged, _, err := delta.NewWalk(ctx, s).Merge(tops[0], tops[1], tops[2], delta.Rules{Settle: settle.lines(), WholeFiles: settle != Markers})
-	if err != nil {
-		return ours, err
-	}
-	return tree.PutRoot(s, merged)
 }

@@ -32,7 +32,7 @@ type layerFS struct {
 
 func (r *route) layerOn(source *connection, g *gate, s *session, shared *places) *layerFS {
 	raw := &gated{&specials{volume: g.specials.volume, raw: true}, g, s}
-	dir := path.Join(private.Dir, r.id())
+	dir := path.Join(private.Dir, r.layerID())
 	in := func(name string) shelf { return shelf{raw, path.Join(dir, name)} }
 	l := &layerFS{
 		route: r, source: source, places: shared, top: string(r.Path),
@@ -41,8 +41,6 @@ func (r *route) layerOn(source *connection, g *gate, s *session, shared *places)
 	l.root = &layerHandle{fs: l, at: l.top, isDir: true}
 	return l
 }
-
-func (r *routeRecord) id() string { return private.ID(string(r.Path), string(r.Source)) }
 
 // rel returns the connector's path.
 func (l *layerFS) rel(at string) string {

@@ -73,7 +73,7 @@ func (h *layerHandle) Version() (string, error) {
 	if own != nil {
 		return Version(own)
 	} else if source != nil {
-		return cacheKey(h.fs.route.id(), source.fetched.Path, source.fetched.Version), nil
+		return cacheKey(h.fs.route.layerID(), source.fetched.Path, source.fetched.Version), nil
 	}
 	return cacheKey(h.path(), now()), nil // nothing proves that a source's directory is as it was
 }

@@ -25,7 +25,7 @@ func (l *layerFS) glance(m *private.Mark, mayFetch bool) *Tree {
 	return nil
 }
 
-func (l *layerFS) seenKey(at string) string { return cacheKey(l.route.owner, l.route.id(), at) }
+func (l *layerFS) seenKey(at string) string { return cacheKey(l.route.owner, l.route.layerID(), at) }
 
 // saw notes the version of a file that the workspace has read.
 func (l *layerFS) saw(m *private.Mark) {

@@ -64,7 +64,7 @@ type survey struct {
 func (w *Workspace) surveyRoute(ctx context.Context, r *route, files Tree) (s *survey, err error) {
 	s = &survey{ctx: ctx, w: w, hold: w.store.Hold(), byPath: map[string]*touch{}}
 	s.walk = delta.NewWalk(ctx, s.hold)
-	if s.dir, err = tree.Child(s.hold, files.privateIn(s.hold), r.id()); s.dir == nil {
+	if s.dir, err = tree.Child(s.hold, files.privateIn(s.hold), r.layerID()); s.dir == nil {
 		return s, err
 	}
 	top, err := s.layerAt(s.dir, string(r.Path))
@@ -184,7 +184,7 @@ type revision struct {
 
 // revise needs places.changing.
 func (s *survey) revise(l *landing, fn func(*revision) error) error {
-	dir, err := tree.Find(l.hold, &l.roots[0], path.Join(private.Dir, s.live.route.id()))
+	dir, err := tree.Find(l.hold, &l.roots[0], path.Join(private.Dir, s.live.route.layerID()))
 	if err != nil {
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/cairn/cairn/store"
 	"github.com/cairn/cairn/vfs/internal/delta"
 	"github.com/cairn/cairn/vfs/internal/private"
+	"github.com/cairn/cairn/vfs/internal/record"
 	"github.com/cairn/cairn/vfs/internal/tree"
 )
 
@@ -29,7 +30,7 @@ func (w *Workspace) Log(ctx context.Context, name string) ([]Snapshot, error) {
 	return w.log(ctx, &rec, path.Clean("/"+name))
 }
 
-func (w *Workspace) log(ctx context.Context, rec *workspaceRecord, name string) (snaps []Snapshot, err error) {
+func (w *Workspace) log(ctx context.Context, rec *record.Workspace, name string) (snaps []Snapshot, err error) {
 	points, err := w.points(rec)
 	var previous store.Digest
 	for i := 0; i < len(points) && err == nil; i++ {
@@ -56,7 +57,7 @@ func (w *Workspace) log(ctx context.Context, rec *workspaceRecord, name string) 
 }
 
 // points returns the snapshots and the checkpoints, oldest first.
-func (w *Workspace) points(rec *workspaceRecord) (points []point, err error) {
+func (w *Workspace) points(rec *record.Workspace) (points []point, err error) {
 	for i, table := range []tree.Table{rec.Pins, rec.Checkpoints} {
 		for row, err := range table.Rows(w.store, "") {
 			var at point

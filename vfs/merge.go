@@ -9,9 +9,11 @@ import (
 	"strings"
 
 	"github.com/cairn/cairn/store"
+	"github.com/cairn/cairn/vfs/internal/ancestry"
 	"github.com/cairn/cairn/vfs/internal/delta"
 	"github.com/cairn/cairn/vfs/internal/lines"
 	"github.com/cairn/cairn/vfs/internal/private"
+	"github.com/cairn/cairn/vfs/internal/record"
 	"github.com/cairn/cairn/vfs/internal/tree"
 )
 
@@ -88,32 +90,32 @@ func (w *Workspace) Merge(ctx context.Context, from *Workspace, snapshot string,
 	}
 	ref := strings.TrimSuffix(from.name+"@"+snapshot, "@")
 	if source.Lazy && !w.Lazy() && w.all.remotes != nil { // so that w needs no remote afterwards
-		if err := w.all.remotes.Own(ctx, nil, append(theirs.refs(), store.Digest(source.Peers), store.Digest(source.Pins))...); err != nil {
+		if err := w.all.remotes.Own(ctx, nil, append(theirs.Refs(), store.Digest(source.Peers), store.Digest(source.Pins))...); err != nil {
 			return nil, w.wrap("merge "+ref+" into", err)
 		}
 	}
 	known := false
 	err = w.land("merge "+ref+" into", "merge "+ref, func(l *landing) (err error) {
-		var start pinRecord
+		var start record.Pin
 		start, settled, err = l.mergeFrom(ctx, &source, theirs, settle, w.name, ref)
 		if known = start.Snapshot == theirs.Snapshot; err != nil || known {
 			return err
 		}
-		return cmp.Or(addPeer(l.hold, &l.rec.Peers, from.name, theirs), addPeer(l.hold, &l.rec.Peers, from.name+beforeSuffix, start))
+		return cmp.Or(ancestry.AddPeer(l.hold, &l.rec.Peers, from.name, theirs), ancestry.AddPeer(l.hold, &l.rec.Peers, from.name+ancestry.StartSuffix, start))
 	})
 	if err == nil && !known && from.live != w.live {
 		// This only spares some later merge a conflict, so it may fail.
-		_ = from.amend("merge", false, func(rec *workspaceRecord) error { return addPeer(w.store, &rec.Peers, w.name, theirs) })
+		_ = from.amend("merge", false, func(rec *record.Workspace) error { return ancestry.AddPeer(w.store, &rec.Peers, w.name, theirs) })
 	}
 	return settled, err
 }
 
 // mergeFrom returns where the merge started, which is theirs if there was nothing to bring.
-func (l *landing) mergeFrom(ctx context.Context, source *workspaceRecord, theirs pinRecord, settle Settle, we, they string) (start pinRecord, settled []Conflict, err error) {
-	if start, err = mergeStart(ctx, l.hold, &l.rec, source, theirs); err != nil || start.Snapshot == theirs.Snapshot {
+func (l *landing) mergeFrom(ctx context.Context, source *record.Workspace, theirs record.Pin, settle Settle, we, they string) (start record.Pin, settled []Conflict, err error) {
+	if start, err = ancestry.MergeStart(ctx, l.hold, &l.rec, source, theirs); err != nil || start.Snapshot == theirs.Snapshot {
 		return start, nil, err
 	}
-	tops, err := loadRoots(l.hold, start.Tree, theirs.Tree)
+	tops, err := delta.LoadRoots(l.hold, start.Tree, theirs.Tree)
 	if err == nil {
 		settled, err = l.merge(ctx, tops[0], tops[1], settle, we, they)
 	}
@@ -129,28 +131,31 @@ func (l *landing) mergeFrom(ctx context.Context, source *workspaceRecord, theirs
 
 // join makes a snapshot an ancestor of the landing's files.
 func (l *landing) join(snapshot store.Digest) error {
-	err := l.extend(snapshotRecord{}, snapshot)
+	err := l.extend(record.Snapshot{}, snapshot)
 	l.checkpoint.Join = l.rec.Head
 	return err
 }
 
 // sever takes a join back.
 func (l *landing) sever(join store.Digest) error {
-	rec, err := loadRecord[snapshotRecord](l.hold, join)
+	rec, err := record.Load[record.Snapshot](l.hold, join)
 	if err != nil {
 		return err
 	}
+	if len(rec.Parents) == 0 {
+		return fmt.Errorf("object %s: %w: it merges nothing", join, store.ErrDamaged)
+	}
 	l.checkpoint.Parted = rec.Parents[len(rec.Parents)-1]
-	return l.extend(snapshotRecord{Severs: join})
+	return l.extend(record.Snapshot{Severs: join})
 }
 
 // extend makes snap, with the landing's files, its head.
-func (l *landing) extend(snap snapshotRecord, moreParents ...store.Digest) error {
-	if err := l.rec.setRoots(l.hold, l.roots); err != nil {
+func (l *landing) extend(snap record.Snapshot, moreParents ...store.Digest) error {
+	if err := l.rec.SetRoots(l.hold, l.roots); err != nil {
 		return err
 	}
 	snap.Tree, snap.Base = l.rec.Tree, l.rec.Base
-	head, err := putSnapshot(l.hold, snap, append([]store.Digest{l.rec.Head}, moreParents...)...)
+	head, err := record.PutSnapshot(l.hold, snap, append([]store.Digest{l.rec.Head}, moreParents...)...)
 	l.rec.Head = head.Snapshot
 	return err
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"path"
 	"path/filepath"
-	"strings"
 	"syscall"
 )
 
@@ -78,7 +77,7 @@ func (p place) route() *route {
 // realPath is the same for a place by whichever route it is reached.
 func (p place) realPath() string {
 	at, route := path.Join(p.dir.Path(), p.name), p.route()
-	if route == nil || strings.HasPrefix(string(route.Source), "mem:") || !within(at, string(route.Path)) {
+	if route == nil || route.Is("mem") || !within(at, string(route.Path)) {
 		return at
 	}
 	return path.Join(filepath.ToSlash(string(route.Source)), at[len(route.Path):])
@@ -153,7 +152,7 @@ func (r *router) mayReplace(fromDir Handle, from string, toDir Handle, to string
 }
 
 func (r *router) trueInode(dir Handle, name string, info Info) uint64 {
-	if route := r.w.setup.Load().routeOf(path.Join(dir.Path(), name)); route != nil && strings.HasPrefix(string(route.Source), "dir:") {
+	if route := r.w.setup.Load().routeOf(path.Join(dir.Path(), name)); route != nil && route.Is("dir") {
 		return route.inode(info.Inode) // which undoes itself
 	}
 	return info.Inode

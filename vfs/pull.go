@@ -13,6 +13,9 @@ import (
 
 	"github.com/cairn/cairn/store"
 	"github.com/cairn/cairn/store/remote"
+	"github.com/cairn/cairn/vfs/internal/ancestry"
+	"github.com/cairn/cairn/vfs/internal/delta"
+	"github.com/cairn/cairn/vfs/internal/record"
 	"github.com/cairn/cairn/vfs/internal/tree"
 )
 
@@ -37,14 +40,12 @@ type PullOptions struct {
 
 // A delivery is a parcel that has been checked.
 type delivery struct {
-	parcelRecord
+	record.Parcel
 	hold   *store.Store
 	peer   string
-	labels []pinRecord // oldest first
-	peers  map[string]pinRecord
+	labels []record.Pin // oldest first
+	peers  map[string]record.Pin
 }
-
-func (d *delivery) pin() pinRecord { return pinRecord{Snapshot: d.Head, Tree: d.Tree, Base: d.Base} }
 
 // Pull makes a workspace of what was pushed under a name. If there is one already it merges that in, as
 // [Workspace.Merge] does, with the labels that are free, and returns the conflicts that it settled.
@@ -55,7 +56,7 @@ func (ws *Workspaces) Pull(ctx context.Context, from *remote.Remote, name, into 
 	} else if ws.remotes == nil {
 		return nil, nil, fmt.Errorf("%w: call UseRemotes first", errors.ErrUnsupported)
 	}
-	d := &delivery{hold: ws.store.Hold(), peer: exchangeOf(from, name), peers: map[string]pinRecord{}}
+	d := &delivery{hold: ws.store.Hold(), peer: exchangeOf(from, name), peers: map[string]record.Pin{}}
 	defer d.hold.Release()
 	if err := ws.receive(ctx, from, name, d, opts); err != nil {
 		return nil, nil, fmt.Errorf("pull %s: %w", name, err)
@@ -106,35 +107,32 @@ func (ws *Workspaces) receive(ctx context.Context, from *remote.Remote, name str
 	return err
 }
 
-// loadWhole is loadRecord for one whose references must be all that it names, or a collection would free those.
-func loadWhole[R record](s *store.Store, d store.Digest) (rec R, err error) {
+// loadOwn is [record.Load], and leaves the record in the store, so that it is there without the remote.
+func loadOwn[R record.Record](s *store.Store, d store.Digest) (rec R, err error) {
 	o, err := s.Get(d)
 	if err == nil {
-		_, err = s.Put(o) // so that it is there without the remote
+		_, err = s.Put(o)
 	}
-	if err == nil {
-		rec, err = loadRecord[R](s, d)
+	if err != nil {
+		return rec, err
 	}
-	if err == nil && !slices.Equal(o.Refs, slices.DeleteFunc(rec.refs(), store.Digest.IsZero)) {
-		err = errBadParcel
-	}
-	return rec, err
+	return record.Load[R](s, d)
 }
 
 func (d *delivery) load(ctx context.Context, found remote.Name) (err error) {
-	if d.parcelRecord, err = loadWhole[parcelRecord](d.hold, found.Root); err != nil {
+	if d.Parcel, err = loadOwn[record.Parcel](d.hold, found.Root); err != nil {
 		return err
 	} else if found.Note != d.Head.String() {
 		return errBadParcel
-	} else if err := d.checkPin(d.pin()); err != nil {
+	} else if err := d.checkPin(d.Pin()); err != nil {
 		return err
 	}
 	for i, table := range []tree.Table{d.Labels, d.Peers} {
-		room := []int{maxPulledPins, maxPeers}[i]
+		room := []int{maxPulledPins, ancestry.MaxPeers}[i]
 		for row, err := range table.Rows(d.hold, "") {
-			var pin pinRecord
+			var pin record.Pin
 			if err = cmp.Or(err, context.Cause(ctx)); err == nil {
-				pin, err = loadWhole[pinRecord](d.hold, row.Ref)
+				pin, err = loadOwn[record.Pin](d.hold, row.Ref)
 			}
 			if err == nil {
 				err = d.checkPin(pin)
@@ -144,16 +142,16 @@ func (d *delivery) load(ctx context.Context, found remote.Name) (err error) {
 				return err
 			case room < 0:
 				return errBadParcel
-			case i == 0 && row.Name == pin.Label && CheckName(pin.Label) == nil && pin.Label != baseLabel:
+			case i == 0 && row.Name == pin.Label && CheckName(pin.Label) == nil && pin.Label != record.BaseLabel:
 				d.labels = append(d.labels, pin)
-			case i == 1 && strings.HasPrefix(row.Name, exchangePrefix):
-				d.peers["@"+snapshotID(pin.Snapshot)] = pin
+			case i == 1 && strings.HasPrefix(row.Name, ancestry.ExchangePrefix):
+				d.peers[ancestry.ForebearPeer(pin.Snapshot)] = pin
 			default:
 				return errBadParcel
 			}
 		}
 	}
-	slices.SortStableFunc(d.labels, func(a, b pinRecord) int { return cmp.Compare(a.Number, b.Number) })
+	slices.SortStableFunc(d.labels, func(a, b record.Pin) int { return cmp.Compare(a.Number, b.Number) })
 	for _, top := range []store.Digest{d.Tree, d.Base} {
 		if o, err := d.hold.Get(top); err == nil {
 			_, _ = d.hold.Put(o) // it only lets the workspace open without the remote
@@ -162,11 +160,8 @@ func (d *delivery) load(ctx context.Context, found remote.Name) (err error) {
 	return nil
 }
 
-func (d *delivery) checkPin(pin pinRecord) error {
-	if pin.Snapshot.IsZero() || pin.Tree.IsZero() || pin.Base.IsZero() {
-		return errBadParcel
-	}
-	snap, err := loadWhole[snapshotRecord](d.hold, pin.Snapshot)
+func (d *delivery) checkPin(pin record.Pin) error {
+	snap, err := loadOwn[record.Snapshot](d.hold, pin.Snapshot)
 	if err == nil && (snap.Tree != pin.Tree || snap.Base != pin.Base) {
 		err = errBadParcel
 	}
@@ -174,30 +169,30 @@ func (d *delivery) checkPin(pin pinRecord) error {
 }
 
 // adopt gives a record the labels that are free, and the pins that later merges start from.
-func (d *delivery) adopt(s *store.Store, rec *workspaceRecord, isNew bool) error {
+func (d *delivery) adopt(s *store.Store, rec *record.Workspace, isNew bool) error {
 	for _, pin := range d.labels {
-		taken := !isNew && pin.Label == forkLabel
+		taken := !isNew && pin.Label == record.ForkLabel
 		for _, row := range []struct {
 			table tree.Table
 			name  string
-		}{{rec.Labels, pin.Label}, {rec.Pins, snapshotID(pin.Snapshot)}} {
+		}{{rec.Labels, pin.Label}, {rec.Pins, record.ID(pin.Snapshot)}} {
 			found, err := row.table.Get(s, row.name)
 			if taken = taken || !found.Ref.IsZero(); err != nil {
 				return err
 			}
 		}
 		if !taken {
-			if err := addPin(s, rec, pin); err != nil {
+			if err := rec.AddPin(s, pin); err != nil {
 				return err
 			}
 		}
 	}
 	for name, pin := range d.peers {
-		if err := addPeer(s, &rec.Peers, name, pin); err != nil {
+		if err := ancestry.AddPeer(s, &rec.Peers, name, pin); err != nil {
 			return err
 		}
 	}
-	return addPeer(s, &rec.Peers, d.peer, d.pin())
+	return ancestry.AddPeer(s, &rec.Peers, d.peer, d.Pin())
 }
 
 func (ws *Workspaces) unpack(d *delivery, name string, opts *PullOptions) (_ *Workspace, err error) {
@@ -207,11 +202,11 @@ func (ws *Workspaces) unpack(d *delivery, name string, opts *PullOptions) (_ *Wo
 			return nil, err
 		}
 	}
-	rec := workspaceRecord{state: d.state, Quota: setup.Quota, TTL: setup.TTL, Lazy: opts.Lazy}
-	tops, err := loadRoots(d.hold, d.Tree, d.Base)
+	rec := record.Workspace{State: d.State, Quota: record.Quota(setup.Quota), TTL: setup.TTL, Lazy: opts.Lazy}
+	tops, err := delta.LoadRoots(d.hold, d.Tree, d.Base)
 	if err = cmp.Or(err, setup.check()); err == nil {
-		rec.Floor = usageOf(tops[:1])
-		rec.Setup, err = putSetup(d.hold, setupRecord{Settings: rawString(setup.Settings)})
+		rec.Floor = record.Quota(usageOf(tops[:1]))
+		rec.Setup, err = record.PutSetup(d.hold, record.Setup{Settings: record.Raw(setup.Settings)})
 	}
 	if err == nil {
 		err = d.adopt(d.hold, &rec, true)
@@ -224,19 +219,19 @@ func (ws *Workspaces) unpack(d *delivery, name string, opts *PullOptions) (_ *Wo
 
 func (w *Workspace) mergeDelivery(ctx context.Context, d *delivery, name string, opts *PullOptions) (settled []Conflict, err error) {
 	defer w.Use()()
-	var source workspaceRecord
+	var source record.Workspace
 	if err := d.adopt(d.hold, &source, true); err != nil {
 		return nil, err
 	}
 	rec, kept := w.read()
 	defer kept.Release()
 	if rec.Lazy && !opts.Lazy {
-		if err := w.all.remotes.Own(ctx, opts.Progress, rec.refs()...); err != nil {
+		if err := w.all.remotes.Own(ctx, opts.Progress, rec.Refs()...); err != nil {
 			return nil, w.wrap("fetch", err)
 		}
 	}
 	err = w.land("pull into", "pull "+name, func(l *landing) (err error) {
-		if _, settled, err = l.mergeFrom(ctx, &source, d.pin(), opts.Settle, w.name, "the remote's "+name); err != nil {
+		if _, settled, err = l.mergeFrom(ctx, &source, d.Pin(), opts.Settle, w.name, "the remote's "+name); err != nil {
 			return err
 		}
 		l.rec.Lazy = opts.Lazy

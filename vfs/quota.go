@@ -9,6 +9,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/cairn/cairn/vfs/internal/record"
 	"github.com/cairn/cairn/vfs/internal/tree"
 )
 
@@ -41,7 +42,7 @@ func usageOf(roots []tree.Entry) (used Quota) {
 // A ceiling is a quota and the usage that it counts from.
 type ceiling struct{ quota, floor Quota }
 
-func (r *workspaceRecord) ceiling() ceiling { return ceiling{r.Quota, r.Floor} }
+func ceilingOf(r *record.Workspace) ceiling { return ceiling{Quota(r.Quota), Quota(r.Floor)} }
 
 // admit lets what is over the quota stay so, or shrink.
 func (c ceiling) admit(before, after Quota) error {
@@ -137,7 +138,7 @@ func (v *volume) replaced(old, e *tree.Entry) (Quota, error) {
 }
 
 // Quota returns the workspace's quota.
-func (w *Workspace) Quota() Quota { return w.committed().Quota }
+func (w *Workspace) Quota() Quota { return Quota(w.committed().Quota) }
 
 // QuotaUsed returns how much counts towards the quota. In a fork that has shrunk, that is below zero.
 // It does not count as a use.
@@ -163,7 +164,7 @@ func (w *Workspace) SetQuota(q Quota) error {
 		return err
 	}
 	return w.land("set the quota of", "", func(l *landing) error {
-		l.rec.Quota = q
+		l.rec.Quota = record.Quota(q)
 		return nil
 	})
 }

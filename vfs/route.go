@@ -14,6 +14,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/cairn/cairn/store"
+	"github.com/cairn/cairn/vfs/internal/record"
 	"github.com/cairn/cairn/vfs/internal/tree"
 )
 
@@ -57,10 +58,6 @@ func (w *Workspace) Routes() (routes []Route) {
 	return routes
 }
 
-func (r *routeRecord) public() Route {
-	return Route{string(r.Path), string(r.Source), r.Write, r.Private, string(r.Credentials)}
-}
-
 // Attach durably adds a route. Where routes nest, the longest path wins.
 func (w *Workspace) Attach(r Route) error {
 	hold := w.store.Hold()
@@ -69,8 +66,8 @@ func (w *Workspace) Attach(r Route) error {
 	if err != nil {
 		return w.wrap("attach to", err)
 	}
-	return w.changeSetup("attach to", func(s *setupRecord) error {
-		i, found := s.findRoute(string(rec.Path))
+	return w.changeSetup("attach to", func(s *record.Setup) error {
+		i, found := s.FindRoute(string(rec.Path))
 		switch {
 		case found:
 			return taken("%s has a route already, to %s", rec.Path, s.Routes[i].Source)
@@ -79,7 +76,7 @@ func (w *Workspace) Attach(r Route) error {
 		}
 		s.Routes = slices.Insert(s.Routes, i, rec)
 		for _, file := range s.Routes {
-			if file.File && slices.ContainsFunc(s.Routes, func(r routeRecord) bool { return strings.HasPrefix(string(r.Path), string(file.Path)+"/") }) {
+			if file.File && slices.ContainsFunc(s.Routes, func(r record.Route) bool { return strings.HasPrefix(string(r.Path), string(file.Path)+"/") }) {
 				return tree.InTheWay(string(file.Path), false)
 			}
 		}
@@ -93,8 +90,8 @@ func (w *Workspace) Detach(at string) error {
 	if err := w.clearPrivate(path.Clean("/" + at)); err != nil {
 		return err
 	}
-	return w.changeSetup("detach from", func(s *setupRecord) error {
-		i, found := s.findRoute(path.Clean("/" + at))
+	return w.changeSetup("detach from", func(s *record.Setup) error {
+		i, found := s.FindRoute(path.Clean("/" + at))
 		if !found {
 			return notFound("there is no route at %.200q", at)
 		}
@@ -103,17 +100,13 @@ func (w *Workspace) Detach(at string) error {
 	})
 }
 
-func (s *setupRecord) findRoute(at string) (int, bool) {
-	return slices.BinarySearchFunc(s.Routes, at, func(r routeRecord, at string) int { return cmp.Compare(string(r.Path), at) })
-}
-
-func (w *Workspace) newRoute(hold *store.Store, r Route) (rec routeRecord, err error) {
+func (w *Workspace) newRoute(hold *store.Store, r Route) (rec record.Route, err error) {
 	at := path.Clean("/" + r.Path)
 	scheme, rest, ok := strings.Cut(r.Source, ":")
 	if err := w.checkRoutePath(at, w.all.Connectors[scheme].File); err != nil {
 		return rec, err
 	}
-	rec = routeRecord{Path: rawString(at), Source: rawString(r.Source), Write: r.Write, Private: r.Private}
+	rec = record.Route{Path: record.Raw(at), Source: record.Raw(r.Source), Write: r.Write, Private: r.Private}
 	switch {
 	case r.Private && (r.Write || scheme == "ws" || scheme == "mem"):
 		err = fmt.Errorf("%w: only a host directory or outside data can be private, and is then not written through", fs.ErrInvalid)
@@ -129,7 +122,7 @@ func (w *Workspace) newRoute(hold *store.Store, r Route) (rec routeRecord, err e
 			rest, err = filepath.EvalSymlinks(rest)
 		}
 		if err == nil {
-			rec.Source, err = rawString("dir:"+rest), checkHostDir(rest, w.store.Dir(), r.Write)
+			rec.Source, err = record.Raw("dir:"+rest), checkHostDir(rest, w.store.Dir(), r.Write)
 		}
 	case !ok || rest == "":
 		err = fmt.Errorf("%w: the source is %.200q, and not ws:REF, mem:, dir:PATH or a URL", fs.ErrInvalid, r.Source)
@@ -137,7 +130,7 @@ func (w *Workspace) newRoute(hold *store.Store, r Route) (rec routeRecord, err e
 		if r.Credentials != "" {
 			r.Credentials, err = filepath.Abs(r.Credentials)
 		}
-		if rec.Credentials = rawString(r.Credentials); err == nil {
+		if rec.Credentials = record.Raw(r.Credentials); err == nil {
 			err = w.tryConnector(&rec)
 		}
 	}
@@ -164,7 +157,7 @@ func (w *Workspace) checkRoutePath(at string, isFile bool) error {
 	return nil
 }
 
-func (w *Workspace) routeToWorkspace(hold *store.Store, rec *routeRecord, ref string) error {
+func (w *Workspace) routeToWorkspace(hold *store.Store, rec *record.Route, ref string) error {
 	name, snapshot, isSnapshot := strings.Cut(ref, "@")
 	other, err := w.all.Open(name)
 	if err != nil {
@@ -180,7 +173,7 @@ func (w *Workspace) routeToWorkspace(hold *store.Store, rec *routeRecord, ref st
 	}
 	snap, err := other.FindSnapshot(snapshot)
 	if err == nil {
-		rec.Settings = rawString(other.Settings())
+		rec.Settings = record.Raw(other.Settings())
 		rec.Tree, err = snap.Tree.Put(hold)
 	}
 	return err

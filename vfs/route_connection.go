@@ -17,6 +17,7 @@ import (
 
 	"github.com/cairn/cairn/vfs/connector"
 	"github.com/cairn/cairn/vfs/internal/outside"
+	"github.com/cairn/cairn/vfs/internal/record"
 )
 
 const (
@@ -41,16 +42,10 @@ type connections struct {
 	open map[connectionKey]*connection
 }
 
-// usesConnector reports whether a route's source is reached through one.
-func (r *routeRecord) usesConnector() bool {
-	scheme, _ := r.scheme()
-	return r.Private || scheme != "ws" && scheme != "mem" && scheme != "dir"
-}
-
 // connect makes no request. It returns nil for a source that there is no driver for.
-func (ws *Workspaces) connect(r *routeRecord) *connection {
+func (ws *Workspaces) connect(r *record.Route) *connection {
 	key := connectionKey{string(r.Source), string(r.Credentials)}
-	scheme, rest := r.scheme()
+	scheme, rest := r.Scheme()
 	driver := ws.Connectors[scheme]
 	config := outside.Config{
 		Name: key.source, Timeout: driver.Timeout, Memory: sourceMemory,
@@ -114,14 +109,14 @@ func readCredentials(name string) (data []byte, err error) {
 }
 
 // tryConnector finds what is wrong with a source while the operator is there to be told.
-func (w *Workspace) tryConnector(rec *routeRecord) error {
+func (w *Workspace) tryConnector(rec *record.Route) error {
 	c := w.all.connect(rec)
 	if c == nil {
 		schemes := append([]string{"ws", "mem", "dir"}, slices.Sorted(maps.Keys(w.all.Connectors))...)
 		return fmt.Errorf("%w: a source starts with one of these and a colon: %s", fs.ErrInvalid, strings.Join(schemes, ", "))
 	}
 	defer c.release()
-	scheme, _ := rec.scheme()
+	scheme, _ := rec.Scheme()
 	if rec.File = w.all.Connectors[scheme].File; rec.File && (rec.Write || rec.Private) {
 		return fmt.Errorf("%w: a source of this kind is one read-only file", fs.ErrInvalid)
 	}
@@ -144,10 +139,10 @@ func (w *Workspace) tryConnector(rec *routeRecord) error {
 }
 
 // checkCredentials keeps each route's credentials out of the workspace's reach.
-func (w *Workspace) checkCredentials(routes []routeRecord) error {
+func (w *Workspace) checkCredentials(routes []record.Route) error {
 	dirs := []string{w.store.Dir(), string(w.record.Source)}
 	for _, r := range routes {
-		if scheme, dir := r.scheme(); scheme == "dir" {
+		if scheme, dir := r.Scheme(); scheme == "dir" {
 			dirs = append(dirs, dir)
 		}
 	}
@@ -168,7 +163,7 @@ func (r *route) openConnector() (err error) {
 	if r.source != nil {
 		return nil
 	}
-	source := r.all.connect(&r.routeRecord)
+	source := r.all.connect(&r.Route)
 	if source == nil {
 		return r.gone("is of a kind that this program has no connector for")
 	}

@@ -10,13 +10,16 @@ import (
 	"sync"
 	"sync/atomic"
 	"syscall"
+
+	"github.com/cairn/cairn/vfs/internal/private"
+	"github.com/cairn/cairn/vfs/internal/record"
 )
 
 var errDetached = fmt.Errorf("the route was detached: %w", syscall.ESTALE)
 
 // A route opens its source when that is first needed.
 type route struct {
-	routeRecord
+	record.Route
 	all      *Workspaces
 	owner    string // tells its workspace from any other
 	detached atomic.Bool
@@ -30,11 +33,6 @@ type route struct {
 	host     *hostFS
 	source   *connection
 	release  func()
-}
-
-func (r *routeRecord) scheme() (scheme, rest string) {
-	scheme, rest, _ = strings.Cut(string(r.Source), ":")
-	return scheme, rest
 }
 
 // inode keeps the numbers of one source apart from those of others.
@@ -53,7 +51,7 @@ func (r *route) gone(why string) error {
 
 // workspace returns the one that the route came from, and not a later one of the same name.
 func (r *route) workspace() (*Workspace, error) {
-	_, ref := r.scheme()
+	_, ref := r.Scheme()
 	name, _, _ := strings.Cut(ref, "@")
 	r.all.mu.Lock()
 	w, err := r.all.load(name)
@@ -65,7 +63,7 @@ func (r *route) workspace() (*Workspace, error) {
 }
 
 func (r *route) open() (fsys FS, err error) {
-	scheme, rest := r.scheme()
+	scheme, rest := r.Scheme()
 	var other *Workspace
 	if scheme == "ws" { // before r.mu, which is taken under the lock of the Workspaces
 		if other, err = r.workspace(); err != nil && (r.Tree.IsZero() || !errors.Is(err, syscall.ENOENT)) {
@@ -77,7 +75,7 @@ func (r *route) open() (fsys FS, err error) {
 	switch {
 	case r.detached.Load():
 		return nil, errDetached
-	case r.usesConnector():
+	case r.UsesConnector():
 		err = r.openConnector()
 		return r.plain, err
 	case scheme == "ws":
@@ -209,3 +207,10 @@ func (r *route) explain(err error) error {
 	}
 	return err
 }
+
+func (r *route) public() Route {
+	return Route{string(r.Path), string(r.Source), r.Write, r.Private, string(r.Credentials)}
+}
+
+// layerID names a private route's directory in its workspace's tree.
+func (r *route) layerID() string { return private.ID(string(r.Path), string(r.Source)) }

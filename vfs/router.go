@@ -143,7 +143,7 @@ func (r *router) at(dir Handle, name string, to intent, ifFixed error, op func(s
 }
 
 func (r *router) wrote(to *route, n int) {
-	if to != nil && strings.HasPrefix(string(to.Source), "mem:") {
+	if to != nil && to.Is("mem") {
 		r.w.all.memory.wrote(n)
 	}
 }

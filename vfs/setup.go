@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/cairn/cairn/store"
+	"github.com/cairn/cairn/vfs/internal/record"
 )
 
 // A setup is a workspace's settings and its routes, ready for use. It never changes, so that a transaction in
@@ -18,33 +19,18 @@ type setup struct {
 	names    map[string]bool // the last name of each of those
 }
 
-func loadSetup(s *store.Store, d store.Digest) (rec setupRecord, err error) {
-	if !d.IsZero() {
-		rec, err = loadRecord[setupRecord](s, d)
-		rec.Routes = slices.Clone(rec.Routes)
-	}
-	return rec, err
-}
-
-func putSetup(s *store.Store, rec setupRecord) (store.Digest, error) {
-	if rec.Settings == "" && len(rec.Routes) == 0 {
-		return store.Digest{}, nil
-	}
-	return putRecord(s, rec)
-}
-
 // adopt puts a record in force. Routes that stay keep what they have open.
-func (w *live) adopt(rec setupRecord) {
+func (w *live) adopt(rec record.Setup) {
 	var old []*route
 	if was := w.setup.Load(); was != nil {
 		old = slices.Clone(was.routes)
 	}
 	s := &setup{settings: string(rec.Settings), fixed: map[string]bool{}, names: map[string]bool{}}
 	for _, r := range rec.Routes {
-		if i := slices.IndexFunc(old, func(o *route) bool { return o.routeRecord == r }); i >= 0 {
+		if i := slices.IndexFunc(old, func(o *route) bool { return o.Route == r }); i >= 0 {
 			s.routes, old = append(s.routes, old[i]), slices.Delete(old, i, i+1)
 		} else {
-			s.routes = append(s.routes, &route{routeRecord: r, all: w.all, owner: fmt.Sprint(w.name, w.created)})
+			s.routes = append(s.routes, &route{Route: r, all: w.all, owner: fmt.Sprint(w.name, w.created)})
 		}
 		for at := string(r.Path); !s.fixed[at]; at = path.Dir(at) {
 			s.fixed[at], s.names[path.Base(at)] = true, true
@@ -65,17 +51,17 @@ func (w *live) closeRoutes() {
 	w.watchers.wake()
 }
 
-func (w *Workspace) changeSetup(op string, edit func(*setupRecord) error) error {
+func (w *Workspace) changeSetup(op string, edit func(*record.Setup) error) error {
 	w.arranging.Lock()
 	defer w.arranging.Unlock()
 	_ = w.flushRoutes() // a source that has failed can still be detached
-	var changed setupRecord
-	err := w.amend(op, false, func(rec *workspaceRecord) (err error) {
-		if changed, err = loadSetup(w.store, rec.Setup); err == nil {
+	var changed record.Setup
+	err := w.amend(op, false, func(rec *record.Workspace) (err error) {
+		if changed, err = record.LoadSetup(w.store, rec.Setup); err == nil {
 			err = edit(&changed)
 		}
 		if err == nil {
-			rec.Setup, err = putSetup(w.store, changed)
+			rec.Setup, err = record.PutSetup(w.store, changed)
 		}
 		return err
 	})
@@ -96,29 +82,29 @@ func (w *Workspace) SetSettings(settings string) error {
 	if err := w.tellRoutes(settings); err != nil {
 		return w.wrap("change the settings of", err)
 	}
-	return w.changeSetup("change the settings of", func(s *setupRecord) error {
-		s.Settings = rawString(settings)
+	return w.changeSetup("change the settings of", func(s *record.Setup) error {
+		s.Settings = record.Raw(settings)
 		return nil
 	})
 }
 
 // tellRoutes gives new settings to every route to one of w's snapshots.
 func (w *Workspace) tellRoutes(settings string) error {
-	toSnapshot := func(r routeRecord) bool {
+	toSnapshot := func(r record.Route) bool {
 		return r.Created == w.created && strings.HasPrefix(string(r.Source), "ws:"+w.name+"@")
 	}
-	return w.all.eachRecord(func(name string, rec workspaceRecord) error {
-		if s, err := loadSetup(w.store, rec.Setup); !slices.ContainsFunc(s.Routes, toSnapshot) {
+	return w.all.eachRecord(func(name string, rec record.Workspace) error {
+		if s, err := record.LoadSetup(w.store, rec.Setup); !slices.ContainsFunc(s.Routes, toSnapshot) {
 			return err
 		}
 		other, err := w.all.Open(name)
 		if err != nil {
 			return err
 		}
-		return other.changeSetup("change a route of", func(s *setupRecord) error {
+		return other.changeSetup("change a route of", func(s *record.Setup) error {
 			for i := range s.Routes {
 				if toSnapshot(s.Routes[i]) {
-					s.Routes[i].Settings = rawString(settings)
+					s.Routes[i].Settings = record.Raw(settings)
 				}
 			}
 			return nil
@@ -128,17 +114,17 @@ func (w *Workspace) tellRoutes(settings string) error {
 
 // inheritSetup returns a fork's setup. What is outside the store is not the fork's to write to.
 func inheritSetup(s *store.Store, parent store.Digest, settings string) (store.Digest, error) {
-	rec, err := loadSetup(s, parent)
+	rec, err := record.LoadSetup(s, parent)
 	if err != nil {
 		return parent, err
 	}
 	if settings != "" {
-		rec.Settings = rawString(settings)
+		rec.Settings = record.Raw(settings)
 	}
 	for i, r := range rec.Routes {
-		rec.Routes[i].Write = r.Write && !strings.HasPrefix(string(r.Source), "dir:") && !r.usesConnector()
+		rec.Routes[i].Write = r.Write && !r.Is("dir") && !r.UsesConnector()
 	}
-	return putSetup(s, rec)
+	return record.PutSetup(s, rec)
 }
 
 // routeOf returns the route with the longest path at or above at, or nil.

@@ -8,16 +8,13 @@ import (
 	"time"
 
 	"github.com/cairn/cairn/store"
+	"github.com/cairn/cairn/vfs/internal/ancestry"
+	"github.com/cairn/cairn/vfs/internal/record"
 	"github.com/cairn/cairn/vfs/internal/tree"
 )
 
 const (
-	idLength    = 16
-	minIDPrefix = 4
-	maxMessage  = 64 << 10
-
-	baseLabel    = "base"
-	forkLabel    = "fork"
+	minIDPrefix  = 4
 	beforeSuffix = "^"
 )
 
@@ -37,42 +34,40 @@ type Snapshot struct {
 
 // A point is what the name of a snapshot stands for. The base's and a checkpoint's have no Snapshot.
 type point struct {
-	pinRecord
+	record.Pin
 	head       store.Digest // the newest snapshot in its history
-	checkpoint *checkpointRecord
+	checkpoint *record.Checkpoint
 	row        tree.Row // the checkpoint's
 }
 
-func snapshotID(d store.Digest) string { return d.String()[:idLength] }
-
 // Snapshot commits the workspace and keeps its files as they are. Label and message may be empty.
 func (w *Workspace) Snapshot(label, message string) (snap Snapshot, err error) {
-	err = w.update("snapshot", func(rec *workspaceRecord) error {
+	err = w.update("snapshot", func(rec *record.Workspace) error {
 		if err := w.checkLabel(rec, label); err != nil {
 			return err
 		}
-		if len(message) > maxMessage {
-			return fmt.Errorf("%w: the message is over %d KiB", fs.ErrInvalid, maxMessage>>10)
+		if len(message) > record.MaxMessage {
+			return fmt.Errorf("%w: the message is over %d KiB", fs.ErrInvalid, record.MaxMessage>>10)
 		}
-		pin, err := putSnapshot(w.store, snapshotRecord{Tree: rec.Tree, Base: rec.Base, Message: message}, rec.Head)
+		pin, err := record.PutSnapshot(w.store, record.Snapshot{Tree: rec.Tree, Base: rec.Base, Message: message}, rec.Head)
 		if err != nil {
 			return err
 		}
 		rec.Head, pin.Label = pin.Snapshot, label
-		if err := addPin(w.store, rec, pin); err != nil {
+		if err := rec.AddPin(w.store, pin); err != nil {
 			return err
 		}
-		snap, err = w.load(point{pinRecord: pin})
+		snap, err = w.load(point{Pin: pin})
 		return err
 	})
 	return snap, err
 }
 
-func (w *Workspace) checkLabel(rec *workspaceRecord, label string) error {
+func (w *Workspace) checkLabel(rec *record.Workspace, label string) error {
 	switch label {
 	case "":
 		return nil
-	case baseLabel, forkLabel:
+	case record.BaseLabel, record.ForkLabel:
 		return taken("the label %q is reserved", label)
 	}
 	if err := CheckName(label); err != nil {
@@ -88,45 +83,10 @@ func (w *Workspace) checkLabel(rec *workspaceRecord, label string) error {
 	return nil
 }
 
-// putSnapshot adds to history. It passes over parents that are zero.
-func putSnapshot(s *store.Store, snap snapshotRecord, parents ...store.Digest) (pin pinRecord, err error) {
-	snap.Time = now().UTC()
-	for _, d := range parents {
-		if d.IsZero() {
-			continue
-		}
-		parent, err := loadRecord[snapshotRecord](s, d)
-		if err != nil {
-			return pin, err
-		}
-		snap.Parents, snap.Depth = append(snap.Parents, d), max(snap.Depth, parent.Depth+1)
-	}
-	d, err := putRecord(s, snap)
-	return pinRecord{Snapshot: d, Tree: snap.Tree, Base: snap.Base}, err
-}
-
-func addPin(s *store.Store, rec *workspaceRecord, pin pinRecord) error {
-	rec.Taken++
-	pin.Number = rec.Taken
-	d, err := putRecord(s, pin)
-	if err != nil {
-		return err
-	}
-	return setPin(s, rec, pin, d)
-}
-
-// setPin enters the object d in rec's tables under pin's id and label, or removes both if d is zero.
-func setPin(s *store.Store, rec *workspaceRecord, pin pinRecord, d store.Digest) error {
-	if err := rec.Pins.Set(s, tree.Row{Name: snapshotID(pin.Snapshot), Ref: d}); err != nil || pin.Label == "" {
-		return err
-	}
-	return rec.Labels.Set(s, tree.Row{Name: pin.Label, Ref: d})
-}
-
 // find resolves a snapshot's name.
-func (w *Workspace) find(rec *workspaceRecord, name string) (at point, err error) {
-	if name == baseLabel {
-		return point{pinRecord: pinRecord{Tree: rec.Base, Base: rec.Base, Label: baseLabel}}, nil
+func (w *Workspace) find(rec *record.Workspace, name string) (at point, err error) {
+	if name == record.BaseLabel {
+		return point{Pin: record.Pin{Tree: rec.Base, Base: rec.Base, Label: record.BaseLabel}}, nil
 	}
 	if row, err := rec.Labels.Get(w.store, name); err != nil {
 		return at, err
@@ -138,7 +98,7 @@ func (w *Workspace) find(rec *workspaceRecord, name string) (at point, err error
 	if len(prefix) >= minIDPrefix && !before {
 		found, err = w.pinsByID(rec, prefix)
 	}
-	if len(prefix) >= minIDPrefix && err == nil && (len(found) == 0 || len(prefix) < idLength) {
+	if len(prefix) >= minIDPrefix && err == nil && (len(found) == 0 || len(prefix) < record.IDLength) {
 		var more []point
 		more, err = w.checkpointsByID(rec, prefix)
 		found = append(found, more...)
@@ -153,18 +113,18 @@ func (w *Workspace) find(rec *workspaceRecord, name string) (at point, err error
 	}
 	if at = found[0]; before {
 		was := at.checkpoint.Before
-		at = point{pinRecord: pinRecord{Tree: was.Tree, Base: was.Base}, head: was.Head}
+		at = point{Pin: record.Pin{Tree: was.Tree, Base: was.Base}, head: was.Head}
 	}
 	return at, nil
 }
 
 func (w *Workspace) pinAt(row tree.Row) (point, error) {
-	pin, err := loadRecord[pinRecord](w.store, row.Ref)
-	return point{pinRecord: pin, head: pin.Snapshot}, err
+	pin, err := record.Load[record.Pin](w.store, row.Ref)
+	return point{Pin: pin, head: pin.Snapshot}, err
 }
 
 // pinsByID and checkpointsByID return up to two of those whose ids start with prefix.
-func (w *Workspace) pinsByID(rec *workspaceRecord, prefix string) (found []point, err error) {
+func (w *Workspace) pinsByID(rec *record.Workspace, prefix string) (found []point, err error) {
 	// Listing starts after a name, and this one sorts just before all that have the prefix.
 	before := prefix[:len(prefix)-1] + string([]byte{prefix[len(prefix)-1] - 1, 0xff})
 	for row, err := range rec.Pins.Rows(w.store, before) {
@@ -180,7 +140,7 @@ func (w *Workspace) pinsByID(rec *workspaceRecord, prefix string) (found []point
 	return found, nil
 }
 
-func (w *Workspace) checkpointsByID(rec *workspaceRecord, prefix string) (found []point, err error) {
+func (w *Workspace) checkpointsByID(rec *record.Workspace, prefix string) (found []point, err error) {
 	for row, err := range rec.Checkpoints.Rows(w.store, "") {
 		if err != nil || len(found) == 2 {
 			return found, err
@@ -208,9 +168,9 @@ func (w *Workspace) load(at point) (snap Snapshot, err error) {
 			snap.Checkpoint.Paths = append(snap.Checkpoint.Paths, string(path))
 		}
 	} else if !at.Snapshot.IsZero() {
-		var rec snapshotRecord
-		rec, err = loadRecord[snapshotRecord](w.store, at.Snapshot)
-		snap.ID, snap.Message, snap.Time = snapshotID(at.Snapshot), rec.Message, rec.Time.Local()
+		var rec record.Snapshot
+		rec, err = record.Load[record.Snapshot](w.store, at.Snapshot)
+		snap.ID, snap.Message, snap.Time = record.ID(at.Snapshot), rec.Message, rec.Time.Local()
 	}
 	return snap, err
 }
@@ -229,16 +189,16 @@ func (w *Workspace) FindSnapshot(name string) (snap Snapshot, err error) {
 // DropSnapshot removes a snapshot and frees its label, or removes a checkpoint. The base and the fork
 // point stay for good.
 func (w *Workspace) DropSnapshot(name string) error {
-	return w.amend("drop a snapshot of", true, func(rec *workspaceRecord) error {
+	return w.amend("drop a snapshot of", true, func(rec *record.Workspace) error {
 		switch at, err := w.find(rec, strings.TrimSuffix(name, beforeSuffix)); {
 		case err != nil:
 			return err
-		case at.Label == baseLabel || at.Label == forkLabel:
+		case at.Label == record.BaseLabel || at.Label == record.ForkLabel:
 			return namedError{"@" + at.Label + " lasts as long as its workspace", fs.ErrPermission}
 		case at.checkpoint != nil:
 			return rec.Checkpoints.Set(w.store, tree.Row{Name: at.row.Name})
 		default:
-			return errors.Join(setPin(w.store, rec, at.pinRecord, store.Digest{}), rec.Peers.Set(w.store, tree.Row{Name: startOf(at.Snapshot)}))
+			return errors.Join(rec.RemovePin(w.store, at.Pin), rec.Peers.Set(w.store, tree.Row{Name: ancestry.JobPeer(at.Snapshot)}))
 		}
 	})
 }

@@ -9,8 +9,10 @@ import (
 	"io/fs"
 
 	"github.com/cairn/cairn/store"
+	"github.com/cairn/cairn/vfs/internal/ancestry"
 	"github.com/cairn/cairn/vfs/internal/delta"
 	"github.com/cairn/cairn/vfs/internal/lines"
+	"github.com/cairn/cairn/vfs/internal/record"
 	"github.com/cairn/cairn/vfs/internal/tree"
 )
 
@@ -49,7 +51,7 @@ func (w *Workspace) UpdateOnce(action, key string, fn func(*Files) (receipt []by
 			return err
 		}
 		if repeated = !row.Ref.IsZero(); repeated {
-			r, err := loadRecord[receiptRecord](l.hold, row.Ref)
+			r, err := record.Load[record.Receipt](l.hold, row.Ref)
 			receipt = append(receipt, r.Receipt...)
 			return err
 		}
@@ -68,7 +70,7 @@ func (w *Workspace) UpdateOnce(action, key string, fn func(*Files) (receipt []by
 }
 
 func addReceipt(s *store.Store, receipts *tree.Table, name string, receipt []byte) error {
-	d, err := putRecord(s, receiptRecord{receipt})
+	d, err := record.Put(s, record.Receipt{Receipt: receipt})
 	if err != nil {
 		return err
 	}
@@ -89,8 +91,8 @@ func (w *Workspace) Try(ctx context.Context, action string, fn func(*Files) erro
 	defer w.Use()()
 	hold := w.store.Hold()
 	defer hold.Release()
-	var start workspaceRecord
-	err := w.update("change", func(rec *workspaceRecord) error {
+	var start record.Workspace
+	err := w.update("change", func(rec *record.Workspace) error {
 		start = *rec
 		hold.Keep(rec.Tree, rec.Scratch, rec.Base, rec.Head)
 		return w.store.CheckRoom()
@@ -98,11 +100,11 @@ func (w *Workspace) Try(ctx context.Context, action string, fn func(*Files) erro
 	if err != nil {
 		return err
 	}
-	before, err := loadRoots(hold, start.Tree, start.Scratch)
+	before, err := delta.LoadRoots(hold, start.Tree, start.Scratch)
 	if err != nil {
 		return err
 	}
-	after, err := w.private(hold, before, start.ceiling(), func(g *gate) error { return fn(w.files(g, nil)) })
+	after, err := w.private(hold, before, ceilingOf(&start), func(g *gate) error { return fn(w.files(g, nil)) })
 	if err != nil {
 		return err
 	}
@@ -110,7 +112,7 @@ func (w *Workspace) Try(ctx context.Context, action string, fn func(*Files) erro
 	err = w.land("commit", cmp.Or(action, "update"), func(l *landing) (err error) {
 		l.goal = &after[0]
 		if _, err = l.merge(ctx, before[0], after[0], Report, w.name, "this work"); errors.As(err, &conflict) {
-			conflict.Snapshot, err = l.keepAside(start.state, after[0], "kept aside: "+clip(action))
+			conflict.Snapshot, err = l.keepAside(start.State, after[0], "kept aside: "+clip(action))
 		} else if err == nil {
 			rules := delta.Rules{Settle: lines.Theirs, WholeFiles: true}
 			l.roots[1], _, err = delta.NewWalk(ctx, l.hold).Merge(before[1], l.roots[1], after[1], rules)
@@ -124,8 +126,8 @@ func (w *Workspace) Try(ctx context.Context, action string, fn func(*Files) erro
 }
 
 // keepAside makes a snapshot of files, which came from start and not from the workspace as it is now.
-func (l *landing) keepAside(start state, files tree.Entry, message string) (id string, err error) {
-	began, err := putSnapshot(l.hold, snapshotRecord{Tree: start.Tree, Base: start.Base}, start.Head)
+func (l *landing) keepAside(start record.State, files tree.Entry, message string) (id string, err error) {
+	began, err := record.PutSnapshot(l.hold, record.Snapshot{Tree: start.Tree, Base: start.Base}, start.Head)
 	if err != nil {
 		return "", err
 	}
@@ -133,9 +135,9 @@ func (l *landing) keepAside(start state, files tree.Entry, message string) (id s
 	if err != nil {
 		return "", err
 	}
-	pin, err := putSnapshot(l.hold, snapshotRecord{Tree: top, Base: start.Base, Message: message}, began.Snapshot)
+	pin, err := record.PutSnapshot(l.hold, record.Snapshot{Tree: top, Base: start.Base, Message: message}, began.Snapshot)
 	if err != nil {
 		return "", err
 	}
-	return snapshotID(pin.Snapshot), cmp.Or(addPin(l.hold, &l.rec, pin), l.join(began.Snapshot), addPeer(l.hold, &l.rec.Peers, startOf(pin.Snapshot), began))
+	return record.ID(pin.Snapshot), cmp.Or(l.rec.AddPin(l.hold, pin), l.join(began.Snapshot), ancestry.AddPeer(l.hold, &l.rec.Peers, ancestry.JobPeer(pin.Snapshot), began))
 }

@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/cairn/cairn/vfs/internal/delta"
 	"github.com/cairn/cairn/vfs/internal/private"
+	"github.com/cairn/cairn/vfs/internal/record"
 	"github.com/cairn/cairn/vfs/internal/tree"
 )
 
@@ -25,7 +27,7 @@ func (w *Workspace) Undo(ctx context.Context, checkpoint string, settle Settle) 
 			return err
 		}
 		c := at.checkpoint
-		tops, err := loadRoots(l.hold, c.After.Tree, c.Before.Tree)
+		tops, err := delta.LoadRoots(l.hold, c.After.Tree, c.Before.Tree)
 		if err != nil {
 			return err
 		}
@@ -36,7 +38,7 @@ func (w *Workspace) Undo(ctx context.Context, checkpoint string, settle Settle) 
 		if err := l.mergeBase(ctx, c.After.Base, c.Before.Base, Theirs); err != nil {
 			return err
 		}
-		l.checkpoint, l.backward = checkpointRecord{ID: newCheckpointID(), Undoes: c.ID}, true
+		l.checkpoint, l.backward = record.Checkpoint{ID: newCheckpointID(), Undoes: c.ID}, true
 		switch { // so that a merge that is undone can be made again
 		case !c.Join.IsZero():
 			err = l.sever(c.Join)
@@ -58,7 +60,7 @@ func (w *Workspace) Undo(ctx context.Context, checkpoint string, settle Settle) 
 }
 
 // reverse merges from after to before. Only Theirs takes back a path that the checkpoint shared with others.
-func (l *landing) reverse(ctx context.Context, c *checkpointRecord, after, before tree.Entry, settle Settle) (conflicts []Conflict, err error) {
+func (l *landing) reverse(ctx context.Context, c *record.Checkpoint, after, before tree.Entry, settle Settle) (conflicts []Conflict, err error) {
 	var kept tree.Draft
 	for _, path := range c.Shared {
 		e, err := tree.Find(l.hold, &after, string(path))
@@ -86,7 +88,7 @@ func (l *landing) reverse(ctx context.Context, c *checkpointRecord, after, befor
 	return conflicts, err
 }
 
-func (w *Workspace) toUndo(rec *workspaceRecord, name string) (at point, err error) {
+func (w *Workspace) toUndo(rec *record.Workspace, name string) (at point, err error) {
 	if name == "" {
 		at, err = w.newestToUndo(rec)
 	} else {
@@ -105,7 +107,7 @@ func (w *Workspace) toUndo(rec *workspaceRecord, name string) (at point, err err
 	return at, err
 }
 
-func (w *Workspace) newestToUndo(rec *workspaceRecord) (point, error) {
+func (w *Workspace) newestToUndo(rec *record.Workspace) (point, error) {
 	rows, err := rec.Checkpoints.All(w.store)
 	if err != nil {
 		return point{}, err
@@ -120,12 +122,12 @@ func (w *Workspace) newestToUndo(rec *workspaceRecord) (point, error) {
 }
 
 // markUndone goes down a chain of undos: taking one back brings back what it took.
-func (w *Workspace) markUndone(rec *workspaceRecord, at point, by string, undone bool) (err error) {
+func (w *Workspace) markUndone(rec *record.Workspace, at point, by string, undone bool) (err error) {
 	c, row := *at.checkpoint, at.row
 	if c.UndoneBy = ""; undone {
 		c.UndoneBy = by
 	}
-	if row.Ref, err = putRecord(w.store, c); err != nil {
+	if row.Ref, err = record.Put(w.store, c); err != nil {
 		return err
 	}
 	if err := rec.Checkpoints.Set(w.store, row); err != nil || c.Undoes == "" {
@@ -139,6 +141,6 @@ func (w *Workspace) markUndone(rec *workspaceRecord, at point, by string, undone
 }
 
 func (w *Workspace) checkpointAt(row tree.Row) (point, error) {
-	c, err := loadRecord[checkpointRecord](w.store, row.Ref)
-	return point{pinRecord{Tree: c.After.Tree, Base: c.After.Base, Number: c.Number}, c.After.Head, &c, row}, err
+	c, err := record.Load[record.Checkpoint](w.store, row.Ref)
+	return point{record.Pin{Tree: c.After.Tree, Base: c.After.Base, Number: c.Number}, c.After.Head, &c, row}, err
 }

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"path"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/cairn/cairn/store"
@@ -113,7 +112,7 @@ func (w *Watcher) poll(ctx context.Context) ([]Event, error) {
 		}
 	}
 	for _, r := range routes {
-		if !strings.HasPrefix(string(r.Source), "ws:") || !r.Tree.IsZero() {
+		if !r.Is("ws") || !r.Tree.IsZero() {
 			continue
 		}
 		if other, err := r.workspace(); err == nil { // one that was dropped has no more to tell

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/cairn/cairn/store"
+	"github.com/cairn/cairn/vfs/internal/record"
 	"github.com/cairn/cairn/vfs/internal/tree"
 )
 
@@ -37,9 +38,9 @@ func (ws *Workspaces) Weigh(ctx context.Context) (h Holders, err error) {
 			return h, err
 		}
 		if workspace, ok := strings.CutPrefix(name, rootPrefix); ok {
-			rec, _ := loadRecord[workspaceRecord](hold, root)
+			rec, _ := record.Load[record.Workspace](hold, root)
 			kinds[files] = append(kinds[files], rec.Tree, rec.Scratch)
-			kinds[snapshots] = append(append(kinds[snapshots], store.Digest(rec.Pins), store.Digest(rec.Labels), store.Digest(rec.Peers), rec.Setup), rec.state.refs()...)
+			kinds[snapshots] = append(append(kinds[snapshots], store.Digest(rec.Pins), store.Digest(rec.Labels), store.Digest(rec.Peers), rec.Setup), rec.State.Refs()...)
 			kinds[checkpoints] = append(kinds[checkpoints], root)
 			workspaces, roots = append(workspaces, workspace), append(roots, []store.Digest{root})
 		} else if !strings.HasPrefix(name, tree.ImportCache) {

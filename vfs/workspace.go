@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/cairn/cairn/store"
+	"github.com/cairn/cairn/vfs/internal/delta"
+	"github.com/cairn/cairn/vfs/internal/record"
 	"github.com/cairn/cairn/vfs/internal/tree"
 )
 
@@ -44,24 +46,24 @@ type live struct {
 
 	mu     sync.Mutex // held throughout a commit, and taken before the gate
 	root   store.Digest
-	record workspaceRecord
+	record record.Workspace
 }
 
 func loadWorkspace(all *Workspaces, name string, root store.Digest) (*Workspace, error) {
 	s := all.store
-	rec, err := loadRecord[workspaceRecord](s, root)
+	rec, err := record.Load[record.Workspace](s, root)
 	if err != nil {
 		return nil, err
 	}
-	roots, err := loadRoots(s, rec.Tree, rec.Scratch)
+	roots, err := delta.LoadRoots(s, rec.Tree, rec.Scratch)
 	if err != nil {
 		return nil, err
 	}
-	g, err := mount(s, roots, rec.ceiling())
+	g, err := mount(s, roots, ceilingOf(&rec))
 	if err != nil {
 		return nil, err
 	}
-	setup, err := loadSetup(s, rec.Setup)
+	setup, err := record.LoadSetup(s, rec.Setup)
 	if err != nil {
 		return nil, err
 	}
@@ -71,14 +73,6 @@ func loadWorkspace(all *Workspaces, name string, root store.Digest) (*Workspace,
 	w.adopt(setup)
 	w.Files, w.volume.commit = w.files(g, nil), w.commit
 	return w, nil
-}
-
-func loadRoots(s *store.Store, digests ...store.Digest) (roots []tree.Entry, err error) {
-	roots = make([]tree.Entry, len(digests))
-	for i := 0; i < len(roots) && err == nil; i++ {
-		roots[i], err = tree.LoadRoot(s, digests[i])
-	}
-	return roots, err
 }
 
 // As returns the same workspace for a writer of that name, which its checkpoints will have.
@@ -117,7 +111,7 @@ type Source struct {
 
 // Source returns where the workspace, or the one that it was forked from, came from.
 func (w *Workspace) Source() Source {
-	o := w.committed().origin
+	o := w.committed().Origin
 	return Source{string(o.Source), strings.FieldsFunc(string(o.Exclude), func(r rune) bool { return r == 0 }), o.GitIgnore}
 }
 
@@ -127,14 +121,14 @@ func (w *Workspace) Usage() (Usage, error) {
 	return t.Usage(), err
 }
 
-func (w *Workspace) committed() workspaceRecord {
+func (w *Workspace) committed() record.Workspace {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	return w.record
 }
 
 // read returns the last commit, and a hold on it for the caller to release.
-func (w *Workspace) read() (workspaceRecord, *store.Store) {
+func (w *Workspace) read() (record.Workspace, *store.Store) {
 	w.gate.touch()
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -151,7 +145,7 @@ func (w *Workspace) Sync() error {
 func (w *Workspace) commit() error { return errors.Join(w.update("commit", nil), w.flushRoutes()) }
 
 // update commits the workspace. Edit, which gets the new record, may be nil.
-func (w *Workspace) update(op string, edit func(*workspaceRecord) error) error {
+func (w *Workspace) update(op string, edit func(*record.Workspace) error) error {
 	w.gate.touch()
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -164,7 +158,7 @@ func (w *Workspace) update(op string, edit func(*workspaceRecord) error) error {
 
 // amend changes the last commit's record, and leaves the live files as they are. With shrinks set it is
 // for letting go of something, and works on a full disk.
-func (w *Workspace) amend(op string, shrinks bool, edit func(*workspaceRecord) error) error {
+func (w *Workspace) amend(op string, shrinks bool, edit func(*record.Workspace) error) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.volume.mu.RLock()
@@ -186,16 +180,9 @@ func (w *Workspace) wrap(op string, err error) error {
 	return fmt.Errorf("%s %s: %w", op, w.name, err)
 }
 
-func (r *workspaceRecord) setRoots(s *store.Store, roots []tree.Entry) (err error) {
-	if r.Tree, err = tree.PutRoot(s, roots[0]); err == nil {
-		r.Scratch, err = tree.PutRoot(s, roots[1])
-	}
-	return err
-}
-
-func (w *Workspace) save(roots []tree.Entry, edit func(*workspaceRecord) error) error {
+func (w *Workspace) save(roots []tree.Entry, edit func(*record.Workspace) error) error {
 	rec := w.record
-	err := rec.setRoots(w.store, roots)
+	err := rec.SetRoots(w.store, roots)
 	if err == nil && edit != nil {
 		err = edit(&rec)
 	}
@@ -206,14 +193,14 @@ func (w *Workspace) save(roots []tree.Entry, edit func(*workspaceRecord) error) 
 }
 
 // move makes rec the workspace's last commit. The caller holds w.mu.
-func (w *Workspace) move(rec workspaceRecord, shrinks bool) error {
+func (w *Workspace) move(rec record.Workspace, shrinks bool) error {
 	if rec == w.record {
 		return nil
 	}
 	if rec.TTL > 0 {
 		rec.Used = max(rec.Used, w.gate.used.Load())
 	}
-	root, err := putRecord(w.store, rec)
+	root, err := record.Put(w.store, rec)
 	if err != nil {
 		return err
 	}
@@ -251,7 +238,7 @@ func (w *Workspace) SinceBase(snapshot string) (base, files Tree, err error) {
 	w.gate.touch()
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	at := point{pinRecord: pinRecord{Tree: w.record.Tree, Base: w.record.Base}}
+	at := point{Pin: record.Pin{Tree: w.record.Tree, Base: w.record.Base}}
 	if snapshot != "" {
 		if at, err = w.find(&w.record, snapshot); err != nil {
 			return base, files, w.wrap("workspace", err)

@@ -14,6 +14,7 @@ import (
 	"github.com/cairn/cairn/store"
 	"github.com/cairn/cairn/store/remote"
 	"github.com/cairn/cairn/vfs/connector"
+	"github.com/cairn/cairn/vfs/internal/record"
 	"github.com/cairn/cairn/vfs/internal/tree"
 )
 
@@ -67,17 +68,17 @@ func (ws *Workspaces) Create(name string, t Tree, setup *Setup) (*Workspace, err
 	hold := ws.store.Hold()
 	defer hold.Release()
 	source := setup.Source
-	rec := workspaceRecord{Quota: setup.Quota, TTL: setup.TTL}
-	rec.origin = origin{rawString(source.Dir), rawString(strings.Join(source.Exclude, "\x00")), source.GitIgnore, store.Digest{}}
+	rec := record.Workspace{Quota: record.Quota(setup.Quota), TTL: setup.TTL}
+	rec.Origin = record.Origin{Source: record.Raw(source.Dir), Exclude: record.Raw(strings.Join(source.Exclude, "\x00")), GitIgnore: source.GitIgnore}
 	top, err := t.dirIn(hold)
-	if err = cmp.Or(err, setup.check(), rec.ceiling().admit(Quota{}, usageOf([]tree.Entry{top}))); err == nil {
+	if err = cmp.Or(err, setup.check(), ceilingOf(&rec).admit(Quota{}, usageOf([]tree.Entry{top}))); err == nil {
 		top, err = tree.Relink(hold, top) // t may hold only some names of a file
 	}
 	if err == nil {
 		rec.Tree, err = tree.PutRoot(hold, top)
 	}
 	if err == nil {
-		rec.Setup, err = putSetup(hold, setupRecord{Settings: rawString(setup.Settings)})
+		rec.Setup, err = record.PutSetup(hold, record.Setup{Settings: record.Raw(setup.Settings)})
 	}
 	if err == nil && source.GitIgnore {
 		if top, err = ignoreFiles(hold, top); err == nil {
@@ -108,7 +109,7 @@ func (ws *Workspaces) CheckNew(name string) error {
 func nameTaken(name string) error { return taken("workspace %q already exists", name) }
 
 // add gives rec fresh scratch space and a name.
-func (ws *Workspaces) add(hold *store.Store, name string, rec workspaceRecord) (*Workspace, error) {
+func (ws *Workspaces) add(hold *store.Store, name string, rec record.Workspace) (*Workspace, error) {
 	if err := CheckName(name); err != nil {
 		return nil, err
 	}
@@ -128,7 +129,7 @@ func (ws *Workspaces) add(hold *store.Store, name string, rec workspaceRecord) (
 	if rec.Created = now().UnixNano(); rec.TTL > 0 {
 		rec.Used = rec.Created
 	}
-	d, err := putRecord(hold, rec)
+	d, err := record.Put(hold, rec)
 	if err != nil {
 		return nil, err
 	}

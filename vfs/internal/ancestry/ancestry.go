@@ -1,4 +1,6 @@
-package vfs
+// Package ancestry answers questions about the history of snapshots: where a merge starts, and whether a push would
+// lose work. It also chooses the old snapshots whose files a workspace keeps for that.
+package ancestry
 
 import (
 	"cmp"
@@ -7,61 +9,62 @@ import (
 
 	"github.com/cairn/cairn/store"
 	"github.com/cairn/cairn/vfs/internal/delta"
-	"github.com/cairn/cairn/vfs/internal/tree"
+	"github.com/cairn/cairn/vfs/internal/lines"
+	"github.com/cairn/cairn/vfs/internal/record"
 )
 
-// An ancestry finds where a merge between two workspaces starts.
-type ancestry struct {
+// A finder finds where a merge between two workspaces starts.
+type finder struct {
 	ctx     context.Context
 	store   *store.Store
-	records [2]*workspaceRecord
+	records [2]*record.Workspace
 	peers   map[store.Digest]bool
 }
 
 // maxVirtual bounds how deep ancestors are merged with each other.
 const maxVirtual = 4
 
-// mergeStart returns the files that ours and theirs, a snapshot of from, have in common. It has a Snapshot
+// MergeStart returns the files that ours and theirs, a snapshot of from, have in common. It has a Snapshot
 // only if that is the one newest ancestor of both whose files are kept.
-func mergeStart(ctx context.Context, s *store.Store, ours, from *workspaceRecord, theirs pinRecord) (pinRecord, error) {
-	a := &ancestry{ctx, s, [2]*workspaceRecord{ours, from}, map[store.Digest]bool{theirs.Snapshot: true}}
-	for _, rec := range a.records {
+func MergeStart(ctx context.Context, s *store.Store, ours, from *record.Workspace, theirs record.Pin) (record.Pin, error) {
+	f := &finder{ctx, s, [2]*record.Workspace{ours, from}, map[store.Digest]bool{theirs.Snapshot: true}}
+	for _, rec := range f.records {
 		for row, err := range rec.Peers.Rows(s, "") {
-			var pin pinRecord
+			var pin record.Pin
 			if err == nil {
-				pin, err = loadRecord[pinRecord](s, row.Ref)
+				pin, err = record.Load[record.Pin](s, row.Ref)
 			}
 			if err != nil {
 				return pin, err
 			}
-			a.peers[pin.Snapshot] = true
+			f.peers[pin.Snapshot] = true
 		}
 	}
-	return a.start(pinRecord{Snapshot: ours.Head, Base: ours.Base}, theirs, 0)
+	return f.start(record.Pin{Snapshot: ours.Head, Base: ours.Base}, theirs, 0)
 }
 
 // start merges the ancestors if there are several, as git does. Where they clash, both sides then differ
 // from the start.
-func (a *ancestry) start(ours, theirs pinRecord, depth int) (start pinRecord, err error) {
-	var common []pinRecord
+func (f *finder) start(ours, theirs record.Pin, depth int) (start record.Pin, err error) {
+	var common []record.Pin
 	if depth < maxVirtual {
-		if common, err = a.newestCommon(ours.Snapshot, theirs.Snapshot); err != nil {
+		if common, err = f.newestCommon(ours.Snapshot, theirs.Snapshot); err != nil {
 			return start, err
 		}
 	}
 	if len(common) == 0 {
-		start.Tree, err = a.alike(ours.Base, theirs.Base)
+		start.Tree, err = delta.Common(f.ctx, f.store, ours.Base, theirs.Base)
 		start.Base = start.Tree
 		return start, err
 	}
 	start = common[0]
 	for _, other := range common[1:] {
-		below, err := a.start(common[0], other, depth+1)
+		below, err := f.start(common[0], other, depth+1)
 		if err == nil {
-			start.Tree, err = mergeStored(a.ctx, a.store, below.Tree, start.Tree, other.Tree, Markers)
+			start.Tree, err = delta.MergeRoots(f.ctx, f.store, below.Tree, start.Tree, other.Tree, lines.Markers)
 		}
 		if err == nil {
-			start.Base, err = mergeStored(a.ctx, a.store, below.Base, start.Base, other.Base, Ours)
+			start.Base, err = delta.MergeRoots(f.ctx, f.store, below.Base, start.Base, other.Base, lines.Ours)
 		}
 		if start.Snapshot = (store.Digest{}); err != nil {
 			return start, err
@@ -70,36 +73,13 @@ func (a *ancestry) start(ours, theirs pinRecord, depth int) (start pinRecord, er
 	return start, nil
 }
 
-// alike returns what two trees have in common. Starting from that, a merge removes nothing on a guess.
-func (a *ancestry) alike(x, y store.Digest) (store.Digest, error) {
-	tops, err := loadRoots(a.store, x, y)
-	if err != nil {
-		return x, err
-	}
-	var draft tree.Draft
-	err = delta.NewWalk(a.ctx, a.store).Topmost("/", &tops[0], &tops[1], func(c delta.Change) error {
-		if !c.Old.IsDir() || !c.New.IsDir() {
-			draft.At(c.Path).Set(nil)
-		}
-		return nil
-	})
-	if err != nil {
-		return x, err
-	}
-	top, err := draft.Apply(a.store, &tops[0])
-	if err != nil {
-		return x, err
-	}
-	return tree.PutRoot(a.store, *top)
-}
-
-func (a *ancestry) hasFiles(snapshot store.Digest) (bool, error) {
-	for _, rec := range a.records {
-		if row, err := rec.Pins.Get(a.store, snapshotID(snapshot)); err != nil || !row.Ref.IsZero() {
+func (f *finder) hasFiles(snapshot store.Digest) (bool, error) {
+	for _, rec := range f.records {
+		if row, err := rec.Pins.Get(f.store, record.ID(snapshot)); err != nil || !row.Ref.IsZero() {
 			return err == nil, err
 		}
 	}
-	return a.peers[snapshot], nil
+	return f.peers[snapshot], nil
 }
 
 // What is known of a snapshot in a search.
@@ -119,7 +99,7 @@ type search struct {
 
 type step struct {
 	digest store.Digest
-	snapshotRecord
+	record.Snapshot
 }
 
 func (s *search) reach(d store.Digest, marks int) error {
@@ -130,15 +110,15 @@ func (s *search) reach(d store.Digest, marks int) error {
 	if s.marks[d] |= marks; known {
 		return nil
 	}
-	rec, err := loadRecord[snapshotRecord](s.store, d)
+	rec, err := record.Load[record.Snapshot](s.store, d)
 	i, _ := slices.BinarySearchFunc(s.frontier, rec.Depth, func(st step, depth int64) int { return cmp.Compare(st.Depth, depth) })
 	s.frontier = slices.Insert(s.frontier, i, step{d, rec})
 	return err
 }
 
 // newestCommon returns the ancestors of both whose files are kept, but for those that others descend from.
-func (a *ancestry) newestCommon(ours, theirs store.Digest) (found []pinRecord, err error) {
-	s := &search{store: a.store, marks: map[store.Digest]int{}, severed: map[store.Digest]int{}}
+func (f *finder) newestCommon(ours, theirs store.Digest) (found []record.Pin, err error) {
+	s := &search{store: f.store, marks: map[store.Digest]int{}, severed: map[store.Digest]int{}}
 	err = cmp.Or(s.reach(ours, inOurs), s.reach(theirs, inTheirs))
 	for err == nil && slices.ContainsFunc(s.frontier, func(st step) bool { return s.marks[st.digest]&superseded == 0 }) {
 		last := s.frontier[len(s.frontier)-1]
@@ -146,8 +126,8 @@ func (a *ancestry) newestCommon(ours, theirs store.Digest) (found []pinRecord, e
 		marks := s.marks[last.digest]
 		if marks == inOurs|inTheirs {
 			var kept bool
-			if kept, err = a.hasFiles(last.digest); kept {
-				found, marks = append(found, pinRecord{Snapshot: last.digest, Tree: last.Tree, Base: last.Base}), marks|superseded
+			if kept, err = f.hasFiles(last.digest); kept {
+				found, marks = append(found, record.Pin{Snapshot: last.digest, Tree: last.Tree, Base: last.Base}), marks|superseded
 			}
 		}
 		s.severed[last.Severs] |= marks &^ superseded
@@ -155,7 +135,7 @@ func (a *ancestry) newestCommon(ours, theirs store.Digest) (found []pinRecord, e
 			if i == len(last.Parents)-1 && marks&superseded == 0 {
 				marks &^= s.severed[last.digest]
 			}
-			err = cmp.Or(err, context.Cause(a.ctx), s.reach(parent, marks))
+			err = cmp.Or(err, context.Cause(f.ctx), s.reach(parent, marks))
 		}
 	}
 	return found, err
