@@ -71,7 +71,7 @@ func TestACollectionFreesAllThatIsDropped(t *testing.T) {
 	peer := f.fork("peer", "")
 	check(peer.WriteFile("g", distinct(2, 1<<20), 0o644))
 	must(f.Merge(t.Context(), peer, "", vfs.Report))
-	record(f.Workspace, "rm f; rm g")
+	recorded(f.Workspace, "rm f; rm g")
 	for _, step := range []struct {
 		drop     func() error
 		mibsLeft int64

@@ -44,7 +44,10 @@ func (r *route) layerOn(source *connection, g *gate, s *session, shared *places)
 
 // rel returns the connector's path.
 func (l *layerFS) rel(at string) string {
-	return cmp.Or(strings.TrimPrefix(strings.TrimPrefix(at, l.top), "/"), ".")
+	if within(at, l.top) { // a mark from a remote may not be
+		at = at[len(l.top):]
+	}
+	return cmp.Or(strings.TrimPrefix(at, "/"), ".")
 }
 
 // An item is what a path has.

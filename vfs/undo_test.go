@@ -12,7 +12,7 @@ import (
 	"github.com/cairn/cairn/vfs"
 )
 
-func record(w *vfs.Workspace, commands string) {
+func recorded(w *vfs.Workspace, commands string) {
 	check(w.Record(commands, func(files *vfs.Files) error {
 		script(files, commands)
 		return nil
@@ -35,7 +35,7 @@ func (f *fixture) log(path string) string {
 func TestUndoGoesBackAndCanBeUndone(t *testing.T) {
 	f := newFixture(t)
 	for _, commands := range []string{"w a 1", "w a 2; w d/b 1", "w a 2", "rm d"} {
-		record(f.Workspace, commands)
+		recorded(f.Workspace, commands)
 	}
 	undo(f.Workspace, "")
 	f.has("a=2 d/b=1")
@@ -62,12 +62,12 @@ func TestUndoGoesBackAndCanBeUndone(t *testing.T) {
 func TestUndoLeavesLaterWorkAlone(t *testing.T) {
 	f := newFixture(t, "p", poem)
 	ann, bob := f.As("ann"), f.As("bob")
-	record(ann, "s p one 1; w d/a x")
-	record(bob, "s p six 6; mv p q; w d/b y")
+	recorded(ann, "s p one 1; w d/a x")
+	recorded(bob, "s p six 6; mv p q; w d/b y")
 	undo(ann, "")
 	f.has("d/b=y q=one,two,three,four,five,6,")
-	record(ann, "s q two 2")
-	record(bob, "s q 2 II")
+	recorded(ann, "s q two 2")
+	recorded(bob, "s q 2 II")
 	if _, _, err := ann.Undo(t.Context(), "", vfs.Report); conflictsOf(err) != "/q" {
 		t.Error(err)
 	}
@@ -86,7 +86,7 @@ func TestACheckpointLeavesOutWhatOthersDidMeanwhile(t *testing.T) {
 	} {
 		for way, other := range map[string]func(*vfs.Workspace){
 			"directly": func(w *vfs.Workspace) { script(w.Files, c.meanwhile) },
-			"recorded": func(w *vfs.Workspace) { record(w, c.meanwhile) },
+			"recorded": func(w *vfs.Workspace) { recorded(w, c.meanwhile) },
 			"landed": func(w *vfs.Workspace) {
 				check(w.Update("", func(files *vfs.Files) error { script(files, c.meanwhile); return nil }))
 			},
@@ -132,12 +132,12 @@ func TestEachOfManyWritersUndoesItsOwn(t *testing.T) {
 
 func TestLogOfAPath(t *testing.T) {
 	f := newFixture(t)
-	record(f.Workspace, "w d/a 1")
+	recorded(f.Workspace, "w d/a 1")
 	must(f.Snapshot("first", ""))
-	record(f.Workspace, "w b 1")
+	recorded(f.Workspace, "w b 1")
 	must(f.Snapshot("second", ""))
-	record(f.Workspace, "rm d")
-	record(f.Workspace, "w /tmp/x 1; w b 1")
+	recorded(f.Workspace, "rm d")
+	recorded(f.Workspace, "w /tmp/x 1; w b 1")
 	for path, want := range map[string]string{
 		"/": "rm d | second | w b 1 | first | w d/a 1", "d/a": "rm d | first | w d/a 1", "b": "second | w b 1", "never": "",
 	} {

@@ -6,6 +6,7 @@ import (
 	"os"
 	"syscall"
 
+	"github.com/cairn/cairn/store"
 	"github.com/cairn/cairn/vfs/internal/tree"
 )
 
@@ -41,6 +42,8 @@ func (v *volume) Readlink(dir Handle, name string) (string, error) {
 	}
 	if err == nil && !isSymlink(e.Mode) {
 		err = syscall.EINVAL
+	} else if err == nil && e.Inline == "" {
+		err = fmt.Errorf("%w: a symlink has no target", store.ErrDamaged)
 	}
 	if err != nil {
 		return "", err

@@ -18,6 +18,7 @@ import (
 const (
 	MaxChanges = 1 << 20
 	maxSteps   = 1 << 23
+	maxNesting = 4 * tree.MaxDepth // a lazy workspace's tree may be deeper than it says
 )
 
 // ErrTooMany is for trees that differ in more than the limits allow.
@@ -28,6 +29,7 @@ type Walk struct {
 	ctx   context.Context
 	Store *store.Store
 	steps int
+	depth int
 }
 
 // NewWalk returns a Walk that ends with ctx.
@@ -35,6 +37,11 @@ func NewWalk(ctx context.Context, s *store.Store) *Walk { return &Walk{ctx: ctx,
 
 // Children is [tree.Changed] for any two entries: what is not a directory has nothing in it.
 func (w *Walk) Children(a, b *tree.Entry, fn func(name string, a, b *tree.Entry) error) error {
+	if w.depth == maxNesting {
+		return tree.ErrTooDeep
+	}
+	w.depth++
+	defer func() { w.depth-- }()
 	return tree.Changed(w.Store, a.Pages(), b.Pages(), func(name string, a, b *tree.Entry) error {
 		if w.steps++; w.steps > maxSteps {
 			return ErrTooMany
@@ -46,8 +53,8 @@ func (w *Walk) Children(a, b *tree.Entry, fn func(name string, a, b *tree.Entry)
 	})
 }
 
-// join counts a long path as several steps, which bounds the memory of all that are kept.
-func (w *Walk) join(dir, name string) string {
+// Join returns the path of a name. It counts a long one as several steps, which bounds the memory of all that are kept.
+func (w *Walk) Join(dir, name string) string {
 	w.steps += (len(dir) + len(name)) / 64
 	return strings.TrimSuffix(dir, "/") + "/" + name
 }
@@ -98,7 +105,7 @@ func (w *Walk) Topmost(at string, a, b *tree.Entry, fn func(Change) error) error
 			return err
 		}
 	}
-	return w.Children(a, b, func(name string, a, b *tree.Entry) error { return w.Topmost(w.join(at, name), a, b, fn) })
+	return w.Children(a, b, func(name string, a, b *tree.Entry) error { return w.Topmost(w.Join(at, name), a, b, fn) })
 }
 
 // Diff returns every path that differs, with each directory before what is in it, and at one path, what
@@ -117,7 +124,7 @@ func (w *Walk) Diff(a, b *tree.Entry) (changes []Change, err error) {
 		}
 		changes = append(changes, c)
 		return w.Children(c.Old, c.New, func(name string, a, b *tree.Entry) error {
-			return add(Change{Path: w.join(c.Path, name), Old: a, New: b})
+			return add(Change{Path: w.Join(c.Path, name), Old: a, New: b})
 		})
 	}
 	err = w.Topmost("/", a, b, add)

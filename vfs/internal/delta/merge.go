@@ -106,7 +106,7 @@ func (m *merger) mergeChildren(at string, base, ours, theirs *tree.Entry) error 
 		if err != nil {
 			return err
 		}
-		return m.merge(m.join(at, name), b, o, t)
+		return m.merge(m.Join(at, name), b, o, t)
 	})
 }
 

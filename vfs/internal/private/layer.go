@@ -26,9 +26,9 @@ func Top(s *store.Store, dir *tree.Entry) (Layer, error) {
 	return l.follow(s, Now, Was, From, Bytes)
 }
 
-// Child returns the layer of a name in l.
-func (l Layer) Child(s *store.Store, name string) (Layer, error) {
-	l.Path = path.Join(l.Path, name)
+// child returns the layer of a name in l, whose path is at.
+func (l Layer) child(s *store.Store, name, at string) (Layer, error) {
+	l.Path = at
 	return l.follow(s, name, name, name)
 }
 
@@ -44,7 +44,7 @@ func (l Layer) follow(s *store.Store, names ...string) (_ Layer, err error) {
 // Find returns the layer of a path below l.
 func (l Layer) Find(s *store.Store, at string) (_ Layer, err error) {
 	for name := range strings.FieldsFuncSeq(at, func(r rune) bool { return r == '/' }) {
-		if l, err = l.Child(s, name); err != nil {
+		if l, err = l.child(s, name, path.Join(l.Path, name)); err != nil {
 			break
 		}
 	}
@@ -63,6 +63,9 @@ func (l Layer) Walk(w *delta.Walk, fn func(Layer) error) error {
 
 // eachDifference calls fn, in byte order, for the names in two layers where they differ.
 func eachDifference(w *delta.Walk, x, y Layer, fn func(name string, x, y Layer) error) error {
+	if strings.Count(x.Path, "/") > tree.MaxDepth {
+		return tree.ErrTooDeep
+	}
 	var names []string
 	add := func(name string, _, _ *tree.Entry) error {
 		names = append(names, name)
@@ -73,8 +76,9 @@ func eachDifference(w *delta.Walk, x, y Layer, fn func(name string, x, y Layer) 
 	}
 	slices.Sort(names)
 	for _, name := range slices.Compact(names) {
-		a, errA := x.Child(w.Store, name)
-		b, errB := y.Child(w.Store, name)
+		at := w.Join(x.Path, name)
+		a, errA := x.child(w.Store, name, at)
+		b, errB := y.child(w.Store, name, at)
 		if err := cmp.Or(errA, errB); err != nil {
 			return err
 		}
@@ -93,6 +97,8 @@ func (l Layer) Kept(s *store.Store, m *Mark) (*tree.Entry, error) {
 		*e, err = tree.NewSymlink(m.Target)
 	} else if m.Size == 0 {
 		e = new(tree.Entry)
+	} else if e != nil && !e.Mode.IsRegular() {
+		return nil, errBadMark
 	}
 	if e != nil {
 		e.Mode, e.Mtime, e.Atime = m.Mode, m.ModTime, m.ModTime

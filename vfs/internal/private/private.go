@@ -7,6 +7,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"io/fs"
+	"path"
 	"strconv"
 	"strings"
 	"time"
@@ -68,6 +69,11 @@ func (m *Mark) Key() string {
 	return fmt.Sprintf("%.16x", sha256.Sum256([]byte(m.Path+"\x00"+m.Version)))
 }
 
+// Differs reports whether m, which may be nil, is of another file or version.
+func (m *Mark) Differs(other *Mark) bool {
+	return m == nil || m.Path != other.Path || m.Version != other.Version
+}
+
 // Encode has NULs, so that no merge goes by lines.
 func (m *Mark) Encode() string {
 	return fmt.Sprintf("%t\x00%d\x00%d\x00%d\x00%s\x00%s\x00%s", m.Gone, m.Mode.Perm(), m.Size, m.ModTime.UnixNano(), m.Path, m.Target, m.Version)
@@ -77,16 +83,16 @@ const maxMark = 128 << 10
 
 var errBadMark = fmt.Errorf("%w: a private route's record of its source", store.ErrDamaged)
 
-// Decode is the reverse of Encode.
-func Decode(text string) (*Mark, error) {
+// decode is the reverse of Encode.
+func decode(text string) (*Mark, error) {
 	fields := strings.SplitN(text, "\x00", 7)
-	if len(fields) < 7 || !strings.HasPrefix(fields[4], "/") {
+	if len(fields) < 7 || !isPath(fields[4]) || len(fields[5]) > tree.MaxTarget {
 		return nil, errBadMark
 	}
 	var numbers [3]int64
 	for i := range numbers {
 		var err error
-		if numbers[i], err = strconv.ParseInt(fields[i+1], 10, 64); err != nil || i < 2 && numbers[i] < 0 {
+		if numbers[i], err = strconv.ParseInt(fields[i+1], 10, 64); err != nil || i < 2 && uint64(numbers[i]) > tree.MaxFileSize {
 			return nil, errBadMark
 		}
 	}
@@ -99,6 +105,9 @@ func Decode(text string) (*Mark, error) {
 	return m, nil
 }
 
+// isPath reports whether at is clean, absolute and below the top. A mark's goes to a connector, and may be a remote's.
+func isPath(at string) bool { return len(at) > 1 && at[0] == '/' && path.Clean(at) == at }
+
 // ReadMark returns nil unless e, which may be nil, is a regular file.
 func ReadMark(s *store.Store, e *tree.Entry) (*Mark, error) {
 	if e == nil || !e.Mode.IsRegular() {
@@ -110,7 +119,7 @@ func ReadMark(s *store.Store, e *tree.Entry) (*Mark, error) {
 	if err != nil {
 		return nil, err
 	}
-	return Decode(text)
+	return decode(text)
 }
 
 // Flagged reports whether e, which may be nil, is a stub, or in Was, removed.
@@ -123,9 +132,4 @@ func Split(s *store.Store, top tree.Entry) (own tree.Entry, dir *tree.Entry, err
 	}
 	own, err = tree.Edit(s, top, []tree.Change{{Entry: *dir, Remove: true}})
 	return own, dir, err
-}
-
-// Differs reports whether m, which may be nil, is of another file or version.
-func (m *Mark) Differs(other *Mark) bool {
-	return m == nil || m.Path != other.Path || m.Version != other.Version
 }
