@@ -2,11 +2,9 @@ package vfs
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"slices"
 	"strings"
 	"time"
 
@@ -71,38 +69,6 @@ func (w *Workspace) begin() (*session, error) {
 	return s, w.gate.begin(s)
 }
 
-func (g *gate) begin(s *session) error {
-	if err := g.specials.store.CheckRoom(); err != nil {
-		return err
-	}
-	roots, err := g.shut()
-	if err != nil {
-		return err
-	}
-	defer g.open()
-	g.start(s, roots[0])
-	return nil
-}
-
-// start puts s under way, if it is not. The gate is shut.
-func (g *gate) start(s *session, before tree.Entry) {
-	if s != nil && s.hold == nil {
-		s.hold, s.before, s.others = g.specials.store.Hold(before.Ref), before, map[string]*tree.Entry{}
-		g.sessions = append(g.sessions, s)
-	}
-}
-
-// stop returns what s has gathered, and leaves it ready to start again. The gate is shut.
-func (g *gate) stop(s *session) *session {
-	g.sessions = slices.DeleteFunc(g.sessions, func(other *session) bool { return other == s })
-	done := &session{hold: s.hold, before: s.before, others: s.others, shared: s.shared, mixed: s.mixed}
-	done.overlapped.Store(s.overlapped.Swap(false))
-	if s.lasting {
-		s.hold, s.others, s.shared, s.bytes, s.mixed = nil, nil, nil, 0, false
-	}
-	return done
-}
-
 func (w *Workspace) end(s *session, action string) error {
 	g := w.gate
 	g.touch()
@@ -143,7 +109,7 @@ func newCheckpointID() string { return fmt.Sprintf("%0*x", record.IDLength, rand
 
 // addCheckpoint completes c and adds it, unless it changes nothing.
 func (w *Workspace) addCheckpoint(rec *record.Workspace, c record.Checkpoint) error {
-	weight, err := w.survey(&c)
+	weight, err := w.tally(&c)
 	if err != nil {
 		return err
 	}
@@ -152,7 +118,7 @@ func (w *Workspace) addCheckpoint(rec *record.Workspace, c record.Checkpoint) er
 		if err != nil {
 			return err
 		}
-		if same, _ := delta.NewWalk(context.Background(), w.store).Equal(&bases[0], &bases[1]); same {
+		if same, _ := newWalk(w.store).Equal(&bases[0], &bases[1]); same {
 			return nil
 		}
 	}
@@ -169,8 +135,8 @@ func (w *Workspace) addCheckpoint(rec *record.Workspace, c record.Checkpoint) er
 	return w.all.ring.trim(w.store, &rec.Checkpoints)
 }
 
-// survey notes the paths that c changed, and returns about how many bytes only its start has.
-func (w *Workspace) survey(c *record.Checkpoint) (weight int64, err error) {
+// tally notes the paths that c changed, and returns about how many bytes only its start has.
+func (w *Workspace) tally(c *record.Checkpoint) (weight int64, err error) {
 	tops, err := delta.LoadRoots(w.store, c.Before.Tree, c.After.Tree)
 	if err != nil {
 		return 0, err

@@ -10,6 +10,7 @@ import (
 	"github.com/cairn/cairn/store"
 	"github.com/cairn/cairn/vfs/internal/delta"
 	"github.com/cairn/cairn/vfs/internal/private"
+	"github.com/cairn/cairn/vfs/internal/record"
 	"github.com/cairn/cairn/vfs/internal/tree"
 )
 
@@ -82,7 +83,7 @@ func diffEntries(walk *delta.Walk, a, b *tree.Entry) (changes []Change, err erro
 		if e == nil {
 			return nil
 		}
-		return new(Tree(tree.New(walk.Store, *e)))
+		return new(heldTree(walk.Store, e))
 	}
 	for _, c := range found {
 		changes = append(changes, Change{c.Path, c.From, held(c.Old), held(c.New)})
@@ -102,4 +103,45 @@ func pair(x, y Tree) (hold *store.Store, a, b tree.Entry, err error) {
 		b, err = y.entryIn(hold)
 	}
 	return hold, a, b, err
+}
+
+// SinceBase returns a snapshot's base and its files, or if snapshot is empty, the workspace's as they are now.
+func (w *Workspace) SinceBase(snapshot string) (base, files Tree, err error) {
+	w.gate.touch()
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	at := point{Pin: record.Pin{Tree: w.record.Tree, Base: w.record.Base}}
+	if snapshot != "" {
+		if at, err = w.find(&w.record, snapshot); err != nil {
+			return base, files, w.wrap("workspace", err)
+		}
+	}
+	if base, err = LoadTree(w.store, at.Base); err == nil && snapshot != "" {
+		files, err = loadTop(w.store, at.Tree)
+	} else if err == nil {
+		files, err = w.volume.Tree(w.volume.Root(), ".")
+	}
+	return base, files, err
+}
+
+// Modified reports whether the files differ from the base in anything but their times.
+func (w *Workspace) Modified() (bool, error) {
+	base, files, err := w.SinceBase("")
+	if err != nil {
+		return false, err
+	}
+	hold, a, b, err := pair(base, files)
+	if err != nil {
+		return false, err
+	}
+	defer hold.Release()
+	if same, err := newWalk(hold).Equal(&a, &b); !same {
+		return true, err
+	}
+	x, y, err := privateSides(newWalk(hold), base, files)
+	if err != nil {
+		return false, err
+	}
+	same, err := newWalk(hold).Equal(x, y)
+	return !same, err
 }

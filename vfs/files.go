@@ -30,20 +30,6 @@ func (f *Files) Unwrap() FS { return f.fs }
 // In returns f with relative paths starting at dir, wherever it moves, for as long as it is open.
 func (f *Files) In(dir *File) *Files { return &Files{f.fs, dir.h} }
 
-func pathError(op, path string, err error) error {
-	if err == nil {
-		return nil
-	}
-	return &fs.PathError{Op: op, Path: path, Err: err}
-}
-
-func linkError(op, from, to string, err error) error {
-	if err == nil {
-		return nil
-	}
-	return &os.LinkError{Op: op, Old: from, New: to, Err: err}
-}
-
 func (f *Files) stat(op, path string, follow bool) (info Info, err error) {
 	err = f.atExisting(path, follow, func(_ place, found Info) error {
 		info = found
@@ -85,7 +71,7 @@ func (f *Files) OpenFile(path string, flag int, perm fs.FileMode) (file *File, e
 	return file, pathError("open", path, err)
 }
 
-// ReadFile returns a whole file. To stream one, use Open.
+// ReadFile returns a whole file, of up to 1 GiB. To stream one, use Open.
 func (f *Files) ReadFile(path string) ([]byte, error) {
 	file, err := f.Open(path)
 	if err != nil {

@@ -1,23 +1,16 @@
-// Package vfs is a POSIX-like filesystem kept in a store.
-//
-// [Workspaces] holds a store's named workspaces. A [Workspace] is a live tree of files with snapshots
-// and forks, whose cost does not depend on its size. [Files] gives any filesystem the familiar calls by
-// path, and [FS] is the small interface beneath them. A [Tree] is an immutable file or directory.
-//
-// Everything here is safe for concurrent use. Errors wrap a [syscall.Errno] where POSIX names one.
-// Names are bytes, kept exactly. Modes are kept but not enforced, as for the superuser, and reading
-// never moves a file's access time.
 package vfs
 
 import (
 	"io"
 	"io/fs"
+	"iter"
+	"os"
 	"time"
 
 	"github.com/cairn/cairn/vfs/internal/tree"
 )
 
-// Limits. Going over one is ENAMETOOLONG, but for ELOOP and EFBIG on the last two.
+// What a filesystem holds. Going over one of these is ENAMETOOLONG, but for ELOOP and EFBIG on the last two.
 const (
 	MaxName     = tree.MaxName     // bytes in one name
 	MaxDepth    = tree.MaxDepth    // names in a path from the root
@@ -41,8 +34,9 @@ const (
 type FS interface {
 	// Root returns the top directory. It need not be closed.
 	Root() Handle
+	// Lookup describes a name. One that is missing is ENOENT.
 	Lookup(dir Handle, name string) (Info, error)
-	// Open takes the flags of [os.OpenFile] and OpenDirectory. A symlink is ELOOP.
+	// Open takes the flags of [Files.OpenFile], and a wrapper passes on any that it does not know. A symlink is ELOOP.
 	Open(dir Handle, name string, flag int, perm fs.FileMode) (Handle, error)
 	SetAttr(dir Handle, name string, attr Attr) error
 	Mkdir(dir Handle, name string, perm fs.FileMode) error
@@ -51,6 +45,7 @@ type FS interface {
 	Link(fromDir Handle, from string, toDir Handle, to string) error
 	// Rename atomically replaces a file, or an empty directory, of the new name.
 	Rename(fromDir Handle, from string, toDir Handle, to string) error
+	// Unlink removes anything but a directory, which is EISDIR.
 	Unlink(dir Handle, name string) error
 	Rmdir(dir Handle, name string) error
 }
@@ -86,6 +81,7 @@ type TreeFS interface {
 	Tree(dir Handle, name string) (Tree, error)
 	// Graft puts t at name, as [Files.Graft] describes.
 	Graft(dir Handle, name string, t Tree) error
+	// RemoveAll removes name and all that is below it. One that is missing is ENOENT.
 	RemoveAll(dir Handle, name string) error
 }
 
@@ -117,3 +113,33 @@ type Attr struct {
 }
 
 func isSymlink(mode fs.FileMode) bool { return mode&fs.ModeSymlink != 0 }
+
+func writes(flag int) bool { return flag&(os.O_WRONLY|os.O_RDWR) != 0 }
+
+// alters reports whether opening a file that exists with flag may change it.
+func alters(flag int) bool { return writes(flag) || flag&os.O_TRUNC != 0 }
+
+const dirPage = 256
+
+// Entries yields a directory's entries in byte order, reading a page at a time.
+// The directory may be changed meanwhile.
+func Entries(dir Handle) iter.Seq2[Info, error] {
+	return func(yield func(Info, error) bool) {
+		for after := ""; ; {
+			infos, err := dir.ReadDir(after, dirPage)
+			if err != nil {
+				yield(Info{}, err)
+				return
+			}
+			for _, info := range infos {
+				if !yield(info, nil) {
+					return
+				}
+			}
+			if len(infos) < dirPage {
+				return
+			}
+			after = infos[dirPage-1].Name
+		}
+	}
+}

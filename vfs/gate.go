@@ -26,8 +26,8 @@ type gate struct {
 	used   atomic.Int64 // if so, when it was last used
 }
 
-// mount makes a live volume of a workspace's tree and its scratch space.
-func mount(s *store.Store, roots []tree.Entry, ceiling ceiling) (g *gate, err error) {
+// newGate makes a live volume of a workspace's tree and its scratch space.
+func newGate(s *store.Store, roots []tree.Entry, ceiling ceiling) (g *gate, err error) {
 	v := newVolume(s, roots[0])
 	r := &specials{volume: v, scratch: v.addRoot(scratchName, roots[1])}
 	v.meter.ceiling, v.meter.used = ceiling, usageOf(roots)

@@ -30,17 +30,6 @@ type hostFS struct {
 	unsynced map[string]struct{} // directories
 }
 
-// bare drops the host's path from an error of package os.
-func bare(err error) error {
-	switch e := err.(type) { //nolint:errorlint // only the outermost
-	case *fs.PathError:
-		return bare(e.Err)
-	case *os.LinkError:
-		return bare(e.Err)
-	}
-	return err
-}
-
 // checkHostDir keeps the store, with its tokens and its audit log, out of a route's reach.
 func checkHostDir(dir, storeDir string, write bool) error {
 	info, err := os.Stat(dir)
@@ -55,11 +44,7 @@ func checkHostDir(dir, storeDir string, write bool) error {
 	if storeDir, err = filepath.EvalSymlinks(storeDir); err != nil {
 		return err
 	}
-	holds := func(outer, inner string) bool {
-		rel, err := filepath.Rel(outer, inner)
-		return err == nil && filepath.IsLocal(rel)
-	}
-	if holds(storeDir, dir) || write && holds(dir, storeDir) {
+	if hostWithin(dir, storeDir) || write && hostWithin(storeDir, dir) {
 		return fmt.Errorf("%w: a route cannot lead into the store's folder, nor write to a directory that has it", fs.ErrPermission)
 	}
 	return nil
@@ -110,7 +95,7 @@ func (f *hostFS) lstat(dir Handle, name string) (d *hostHandle, info fs.FileInfo
 		return nil, nil, err
 	}
 	if info, err = d.dir.Lstat(name); err != nil {
-		return d, nil, bare(err)
+		return d, nil, withoutPath(err)
 	}
 	if os.SameFile(info, f.hidden) {
 		return nil, nil, syscall.EACCES
@@ -137,7 +122,7 @@ func (f *hostFS) Readlink(dir Handle, name string) (string, error) {
 		return "", err
 	}
 	target, err := d.dir.Readlink(name)
-	return filepath.ToSlash(target), bare(err)
+	return filepath.ToSlash(target), withoutPath(err)
 }
 
 func (f *hostFS) Open(dir Handle, name string, flag int, perm fs.FileMode) (Handle, error) {
@@ -156,7 +141,7 @@ func (f *hostFS) Open(dir Handle, name string, flag int, perm fs.FileMode) (Hand
 		err = h.open(d.dir, name, info)
 	}
 	if err != nil {
-		return nil, bare(err)
+		return nil, withoutPath(err)
 	}
 	if d.path != "" {
 		h.path = path.Join(d.path, name)
@@ -174,7 +159,7 @@ func (f *hostFS) change(dir Handle, name string, op func(d *hostHandle, old fs.F
 		return err
 	}
 	f.touched(d.path)
-	return bare(op(d, old))
+	return withoutPath(op(d, old))
 }
 
 func (f *hostFS) SetAttr(dir Handle, name string, attr Attr) error {
@@ -199,7 +184,7 @@ func setHostAttr(root *os.Root, name string, attr Attr) (err error) {
 	if err == nil && (!attr.ModTime.IsZero() || !attr.AccessTime.IsZero()) {
 		err = root.Chtimes(name, attr.AccessTime, attr.ModTime)
 	}
-	return bare(err)
+	return withoutPath(err)
 }
 
 func (f *hostFS) Mkdir(dir Handle, name string, perm fs.FileMode) error {
@@ -313,7 +298,7 @@ func (f *hostFS) syncDirs() (failure error) {
 	for dir := range f.unsynced {
 		if file, err := f.top.dir.OpenFile("."+dir, hostReadFlags, 0); err == nil { // it may have gone since
 			if err := file.Sync(); errors.Is(err, syscall.EIO) || errors.Is(err, syscall.ENOSPC) { // some systems cannot at all
-				failure = bare(err)
+				failure = withoutPath(err)
 			}
 			_ = file.Close()
 		}

@@ -9,6 +9,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"syscall"
+
+	"github.com/cairn/cairn/vfs/internal/hoststat"
 )
 
 // hostReadFlags do not wait for a pipe's writer, nor take over a terminal.
@@ -28,7 +30,7 @@ type hostHandle struct {
 }
 
 func hostInfo(name string, info fs.FileInfo) Info {
-	inode, links := hostIdentity(info)
+	inode, links := hoststat.Identity(info)
 	if info.IsDir() {
 		return Info{name, info.Mode(), 0, info.ModTime(), info.ModTime(), inode, 1}
 	}
@@ -37,7 +39,7 @@ func hostInfo(name string, info fs.FileInfo) Info {
 
 // open opens what info describes, or nothing.
 func (h *hostHandle) open(in *os.Root, name string, info fs.FileInfo) (err error) {
-	switch changes := writes(h.flag) || h.flag&os.O_TRUNC != 0; {
+	switch changes := alters(h.flag); {
 	case isSymlink(info.Mode()):
 		return syscall.ELOOP
 	case info.IsDir() && (changes || h.flag&os.O_CREATE != 0):
@@ -81,9 +83,9 @@ func (h *hostHandle) isAtPath() bool {
 
 func (h *hostHandle) release() error {
 	if h.dir != nil {
-		return bare(h.dir.Close())
+		return withoutPath(h.dir.Close())
 	}
-	return bare(cmp.Or(h.Sync(), h.file.Close()))
+	return withoutPath(cmp.Or(h.Sync(), h.file.Close()))
 }
 
 func (h *hostHandle) Close() error {
@@ -100,7 +102,7 @@ func (h *hostHandle) Sync() error {
 	if !h.written.Swap(false) {
 		return nil
 	}
-	return bare(h.file.Sync())
+	return withoutPath(h.file.Sync())
 }
 
 func (h *hostHandle) Path() string {
@@ -112,7 +114,7 @@ func (h *hostHandle) Path() string {
 func (h *hostHandle) Stat() (Info, error) {
 	info, err := h.stat()
 	if err != nil {
-		return Info{}, bare(err)
+		return Info{}, withoutPath(err)
 	}
 	return hostInfo(path.Base(h.Path()), info), nil
 }
@@ -129,12 +131,12 @@ func (h *hostHandle) SetAttr(attr Attr) error {
 func (h *hostHandle) names() ([]string, error) {
 	f, err := h.dir.Open(".")
 	if err != nil {
-		return nil, bare(err)
+		return nil, withoutPath(err)
 	}
 	defer f.Close()
 	names, err := f.Readdirnames(-1)
 	slices.Sort(names)
-	return names, bare(err)
+	return names, withoutPath(err)
 }
 
 func (h *hostHandle) ReadDir(after string, n int) (infos []Info, err error) {
@@ -165,7 +167,7 @@ func (h *hostHandle) ReadAt(p []byte, off int64) (int, error) {
 		return 0, syscall.EBADF
 	}
 	n, err := h.file.ReadAt(p, off)
-	return n, bare(err)
+	return n, withoutPath(err)
 }
 
 func (h *hostHandle) WriteAt(p []byte, off int64) (int, error) {
@@ -174,7 +176,7 @@ func (h *hostHandle) WriteAt(p []byte, off int64) (int, error) {
 	}
 	h.written.Store(true)
 	n, err := h.file.WriteAt(p, off)
-	return n, bare(err)
+	return n, withoutPath(err)
 }
 
 func (h *hostHandle) Append(p []byte) (size int64, err error) {
@@ -182,7 +184,7 @@ func (h *hostHandle) Append(p []byte) (size int64, err error) {
 	defer h.fs.mu.Unlock()
 	info, err := h.stat()
 	if err != nil {
-		return 0, bare(err)
+		return 0, withoutPath(err)
 	}
 	n, err := h.WriteAt(p, info.Size())
 	return info.Size() + int64(n), err
@@ -193,5 +195,5 @@ func (h *hostHandle) Truncate(size int64) error {
 		return syscall.EINVAL
 	}
 	h.written.Store(true)
-	return bare(h.file.Truncate(size))
+	return withoutPath(h.file.Truncate(size))
 }

@@ -23,19 +23,19 @@ import (
 type layerFS struct {
 	route  *route
 	source *connection
-	places *places
+	shared *layerShared
 	top    string
 	root   *layerHandle
 
 	all, now, was, from, bytes shelf
 }
 
-func (r *route) layerOn(source *connection, g *gate, s *session, shared *places) *layerFS {
+func (r *route) layerOn(source *connection, g *gate, s *session, shared *layerShared) *layerFS {
 	raw := &gated{&specials{volume: g.specials.volume, raw: true}, g, s}
 	dir := path.Join(private.Dir, r.layerID())
 	in := func(name string) shelf { return shelf{raw, path.Join(dir, name)} }
 	l := &layerFS{
-		route: r, source: source, places: shared, top: string(r.Path),
+		route: r, source: source, shared: shared, top: string(r.Path),
 		all: in(""), now: in(private.Now), was: in(private.Was), from: in(private.From), bytes: in(private.Bytes),
 	}
 	l.root = &layerHandle{fs: l, at: l.top, isDir: true}
@@ -160,7 +160,7 @@ func (l *layerFS) Readlink(dir Handle, name string) (target string, err error) {
 
 // Open asks the source afresh, unless only a directory will do.
 func (l *layerFS) Open(dir Handle, name string, flag int, perm fs.FileMode) (Handle, error) {
-	changes := writes(flag) || flag&os.O_TRUNC != 0
+	changes := alters(flag)
 	switch {
 	case flag&os.O_CREATE != 0 && flag&OpenDirectory != 0:
 		return nil, syscall.EINVAL
@@ -180,10 +180,10 @@ func (l *layerFS) Open(dir Handle, name string, flag int, perm fs.FileMode) (Han
 }
 
 func (l *layerFS) open(dir Handle, name string, flag int, perm fs.FileMode) (*layerHandle, error) {
-	changes, creates := writes(flag) || flag&os.O_TRUNC != 0, flag&os.O_CREATE != 0
+	changes, creates := alters(flag), flag&os.O_CREATE != 0
 	if changes || creates {
-		l.places.changing.Lock()
-		defer l.places.changing.Unlock()
+		l.shared.changing.Lock()
+		defer l.shared.changing.Unlock()
 	}
 	at, err := l.pathOf(dir, name)
 	if err != nil {
@@ -222,7 +222,7 @@ func (l *layerFS) open(dir Handle, name string, flag int, perm fs.FileMode) (*la
 	if err != nil {
 		return nil, err
 	}
-	l.places.add(h)
+	l.shared.add(h)
 	return h, nil
 }
 

@@ -16,7 +16,7 @@ import (
 	"github.com/cairn/cairn/vfs/internal/tree"
 )
 
-// All but the methods of FS here need places.changing.
+// All but the methods of FS here need shared.changing.
 
 var errNoLinks = fmt.Errorf("%w: a route with a connector has no hard links", syscall.EPERM)
 
@@ -146,8 +146,8 @@ func (l *layerFS) ownFile(it item) error {
 
 // change runs op on a path, with what is there or nil.
 func (l *layerFS) change(dir Handle, name string, op func(at string, it *item) error) error {
-	l.places.changing.Lock()
-	defer l.places.changing.Unlock()
+	l.shared.changing.Lock()
+	defer l.shared.changing.Unlock()
 	return l.withItem(dir, name, op)
 }
 
@@ -242,7 +242,7 @@ func (l *layerFS) remove(dir Handle, name string, wantDir bool) error {
 		}
 		if err == nil {
 			err = cmp.Or(l.now.remove(at), l.from.remove(at))
-			l.places.moved(at, "")
+			l.shared.moved(at, "")
 		}
 		return err
 	})
@@ -289,7 +289,7 @@ func (l *layerFS) Rename(fromDir Handle, from string, toDir Handle, to string) e
 				err = l.renameThrough(*src, to, dst)
 			}
 			if err == nil {
-				l.places.moved(from, to)
+				l.shared.moved(from, to)
 			}
 			return err
 		})

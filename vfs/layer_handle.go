@@ -29,11 +29,11 @@ type layerHandle struct {
 	flag   int
 	isDir  bool
 	info   Info   // as it was opened
-	at     string // places.mu guards it
+	at     string // shared.mu guards it
 	closed atomic.Bool
 
 	unsent  atomic.Bool
-	refused error // why it was last not sent; places.changing guards it
+	refused error // why it was last not sent; shared.changing guards it
 
 	mu      sync.Mutex
 	own     Handle
@@ -42,8 +42,8 @@ type layerHandle struct {
 }
 
 func (h *layerHandle) path() string {
-	h.fs.places.mu.Lock()
-	defer h.fs.places.mu.Unlock()
+	h.fs.shared.mu.Lock()
+	defer h.fs.shared.mu.Unlock()
 	return h.at
 }
 
@@ -161,8 +161,8 @@ func (h *layerHandle) take(content *Tree) error {
 		}
 		original = l.glance(m, true)
 	}
-	l.places.changing.Lock()
-	defer l.places.changing.Unlock()
+	l.shared.changing.Lock()
+	defer l.shared.changing.Unlock()
 	at := h.path()
 	if at == "" {
 		return syscall.ESTALE
@@ -185,7 +185,7 @@ func (h *layerHandle) take(content *Tree) error {
 		return err
 	}
 	h.unsent.Store(true)
-	for _, other := range l.places.at(at) {
+	for _, other := range l.shared.at(at) {
 		if other.flag&OpenFrozen == 0 {
 			err = cmp.Or(err, other.reopen(at))
 		}
@@ -281,7 +281,7 @@ func (h *layerHandle) Close() error {
 	}
 	h.retain(nil)
 	err := h.finish(true)
-	p := h.fs.places
+	p := h.fs.shared
 	p.mu.Lock()
 	delete(p.handles, h)
 	p.mu.Unlock()

@@ -265,7 +265,7 @@ func (r *revision) adopt(t *touch, merged, ours, theirs *tree.Entry) error {
 	}
 	for e, err := range tree.List(r.hold, merged.Ref, "") {
 		if same, _ := r.walk.Equal(e, ours); err == nil && (e.Name != name || !same) {
-			err = r.files.now.put(path.Join(path.Dir(t.Path), e.Name), Tree(tree.New(r.hold, *e)))
+			err = r.files.now.put(path.Join(path.Dir(t.Path), e.Name), heldTree(r.hold, e))
 		}
 		if err != nil {
 			return err
@@ -278,8 +278,8 @@ func (c *catchUp) land() error {
 	if len(c.steps) == 0 {
 		return nil
 	}
-	c.live.places.changing.Lock()
-	defer c.live.places.changing.Unlock()
+	c.live.shared.changing.Lock()
+	defer c.live.shared.changing.Unlock()
 	return c.w.land("refresh", "refresh "+c.live.top, func(l *landing) error {
 		return c.revise(l, func(r *revision) error {
 			for _, step := range c.steps {

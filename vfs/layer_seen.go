@@ -59,7 +59,7 @@ func (l *layerFS) keepIfRoom(m *private.Mark, bytes *Tree) error {
 }
 
 // backdate is lastSeen for a stub that is about to be lost. Moving or touching the file did not show the workspace
-// what others had written in it. It needs places.changing.
+// what others had written in it. It needs shared.changing.
 func (l *layerFS) backdate(it item) error {
 	if !it.own || it.mark == nil {
 		return nil

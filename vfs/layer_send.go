@@ -13,7 +13,6 @@ import (
 	"github.com/cairn/cairn/vfs/connector"
 	"github.com/cairn/cairn/vfs/internal/outside"
 	"github.com/cairn/cairn/vfs/internal/private"
-	"github.com/cairn/cairn/vfs/internal/tree"
 )
 
 // send makes the changes, and removes nothing before all that can be written has been.
@@ -75,7 +74,7 @@ func (a *sending) secure() error {
 	secured := false
 	for t, e := range a.content {
 		if t.isStub() && !a.done[t] {
-			if err := a.live.keep(t.origin, new(Tree(tree.New(a.hold, *e)))); err != nil {
+			if err := a.live.keep(t.origin, new(heldTree(a.hold, e))); err != nil {
 				return err
 			}
 			secured = true
@@ -158,8 +157,8 @@ func (a *sending) write(t *touch) (err error) {
 
 // agree takes out of the live layer what the source now has. What has been changed again stays, as a change to that.
 func (a *sending) agree() error {
-	a.live.places.changing.Lock()
-	defer a.live.places.changing.Unlock()
+	a.live.shared.changing.Lock()
+	defer a.live.shared.changing.Unlock()
 	return a.w.land("apply", "", func(l *landing) error {
 		return a.revise(l, func(r *revision) error {
 			for _, t := range slices.Backward(a.chosen) {

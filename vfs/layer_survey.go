@@ -172,7 +172,7 @@ func (s *survey) sourceHas(t *touch, e *tree.Entry) (bool, error) {
 	return tree.SameBytes(s.hold, theirs.Content, e.Content)
 }
 
-func (s *survey) reader(e *tree.Entry) io.ReaderAt { return treeReader{Tree(tree.New(s.hold, *e))} }
+func (s *survey) reader(e *tree.Entry) io.ReaderAt { return treeReader{heldTree(s.hold, e)} }
 
 // A revision changes the layer of a survey in a landing. Others may have changed that since.
 type revision struct {
@@ -182,7 +182,7 @@ type revision struct {
 	touched map[string]bool
 }
 
-// revise needs places.changing.
+// revise needs shared.changing.
 func (s *survey) revise(l *landing, fn func(*revision) error) error {
 	dir, err := tree.Find(l.hold, &l.roots[0], path.Join(private.Dir, s.live.route.layerID()))
 	if err != nil {
@@ -193,8 +193,8 @@ func (s *survey) revise(l *landing, fn func(*revision) error) error {
 		return err
 	}
 	l.backward = true // what the source has done, no quota can refuse
-	l.roots, err = s.w.private(l.hold, l.roots, ceiling{}, func(g *gate) error {
-		r := &revision{s, s.live.route.layerOn(s.live.source, g, nil, new(places)), top, map[string]bool{}}
+	l.roots, err = s.w.onCopy(l.hold, l.roots, ceiling{}, func(g *gate) error {
+		r := &revision{s, s.live.route.layerOn(s.live.source, g, nil, new(layerShared)), top, map[string]bool{}}
 		if err := fn(r); err != nil {
 			return err
 		}
@@ -212,7 +212,7 @@ func (r *revision) undisturbed(t *touch) (same bool, now private.Layer, err erro
 		return now.Now.IsDir(), now, nil
 	}
 	same, err = r.walk.Equal(now.Now, t.Now)
-	return same && now.Now != nil && !r.live.places.writing(t.Path, nil) || same && now.Now == nil && private.Flagged(now.Was) == private.Flagged(t.Was), now, err
+	return same && now.Now != nil && !r.live.shared.writing(t.Path, nil) || same && now.Now == nil && private.Flagged(now.Was) == private.Flagged(t.Was), now, err
 }
 
 // forget has a path show the source again.
@@ -248,7 +248,7 @@ func (r *revision) remark(t *touch, bytes *tree.Entry, gone bool) error {
 		return err
 	}
 	if bytes != nil {
-		if err := f.keep(m, new(Tree(tree.New(r.hold, *bytes)))); err != nil {
+		if err := f.keep(m, new(heldTree(r.hold, bytes))); err != nil {
 			return err
 		}
 	}

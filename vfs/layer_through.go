@@ -12,7 +12,7 @@ import (
 	"github.com/cairn/cairn/vfs/internal/private"
 )
 
-// These are for a route that is written through, and but for mayWrite, need places.changing.
+// These are for a route that is written through, and but for mayWrite, need shared.changing.
 
 func (l *layerFS) mayWrite() error {
 	if l.route.Private {
@@ -91,7 +91,7 @@ func (l *layerFS) renameThrough(src item, to string, dst *item) error {
 	if err := cmp.Or(l.now.remove(to), l.was.remove(to), l.was.remove(src.at)); err != nil {
 		return err
 	}
-	open := l.places.at(src.at)
+	open := l.shared.at(src.at)
 	if len(open) == 0 {
 		return nil
 	}
@@ -116,8 +116,8 @@ func (h *layerHandle) finish(last bool) (err error) {
 	if own, _ := h.parts(); l.route.Private || own == nil {
 		return nil
 	}
-	l.places.changing.Lock()
-	defer l.places.changing.Unlock()
+	l.shared.changing.Lock()
+	defer l.shared.changing.Unlock()
 	at := h.path()
 	if at == "" {
 		return nil
@@ -128,12 +128,12 @@ func (h *layerHandle) finish(last bool) (err error) {
 			h.refused = fmt.Errorf("%w since it was opened, so this was not written", h.refused)
 		}
 		if last && h.refused != nil { // few callers look at what Close returns
-			l.places.lost.Store(new(fmt.Errorf("write %s: %w", at, h.refused)))
+			l.shared.lost.Store(new(fmt.Errorf("write %s: %w", at, h.refused)))
 		}
 	}
-	if last && !l.places.writing(at, h) {
+	if last && !l.shared.writing(at, h) {
 		err = cmp.Or(l.now.remove(at), l.was.remove(at))
-		if !l.places.writing(l.top, h) {
+		if !l.shared.writing(l.top, h) {
 			err = cmp.Or(err, l.all.remove("."))
 		}
 	}

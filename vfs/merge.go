@@ -29,7 +29,13 @@ const (
 )
 
 func (s Settle) lines() lines.Settle {
-	return map[Settle]lines.Settle{Theirs: lines.Theirs, Markers: lines.Markers}[s]
+	switch s {
+	case Theirs:
+		return lines.Theirs
+	case Markers:
+		return lines.Markers
+	}
+	return lines.Ours
 }
 
 // Conflict is a path where two sides cannot both have their way.
@@ -41,6 +47,7 @@ type ConflictError struct {
 	Snapshot  string // where [Workspace.Try] kept the changes
 }
 
+// Error names the first conflict.
 func (e *ConflictError) Error() string {
 	switch n := len(e.Conflicts); n {
 	case 0:

@@ -59,7 +59,7 @@ func (w *Workspace) RestorePath(snapshot, name string) error {
 		if entries[len(entries)-1], err = tree.Relink(l.hold, *e); err != nil {
 			return err
 		}
-		l.roots, err = w.private(l.hold, l.roots, ceiling{}, func(g *gate) error { return g.specials.restorePath(entries) })
+		l.roots, err = w.onCopy(l.hold, l.roots, ceiling{}, func(g *gate) error { return g.specials.restorePath(entries) })
 		return err
 	})
 }

@@ -44,10 +44,12 @@ type Route struct {
 // LiveRouteError is why a transaction cannot write to a route: nothing could take that back. It is EROFS.
 type LiveRouteError struct{ Route Route }
 
+// Error names the route's path.
 func (e *LiveRouteError) Error() string {
 	return e.Route.Path + " is a live route, which a transaction cannot write to"
 }
 
+// Unwrap returns EROFS.
 func (e *LiveRouteError) Unwrap() error { return syscall.EROFS }
 
 // Routes returns the workspace's routes, sorted by path.
@@ -58,7 +60,7 @@ func (w *Workspace) Routes() (routes []Route) {
 	return routes
 }
 
-// Attach durably adds a route. Where routes nest, the longest path wins.
+// Attach durably adds a route, of which a workspace may have 256. Where routes nest, the longest path wins.
 func (w *Workspace) Attach(r Route) error {
 	hold := w.store.Hold()
 	defer hold.Release()

@@ -103,7 +103,7 @@ func readCredentials(name string) (data []byte, err error) {
 		data, err = io.ReadAll(io.LimitReader(f, maxCredentials))
 	}
 	if err != nil {
-		return nil, namedError{"the route's credentials file cannot be read: " + bare(err).Error(), fs.ErrPermission}
+		return nil, namedError{"the route's credentials file cannot be read: " + withoutPath(err).Error(), fs.ErrPermission}
 	}
 	return data, nil
 }
@@ -150,7 +150,7 @@ func (w *Workspace) checkCredentials(routes []record.Route) error {
 		file, _ := filepath.EvalSymlinks(string(r.Credentials))
 		for _, dir := range dirs {
 			resolved, _ := filepath.EvalSymlinks(dir)
-			if rel, err := filepath.Rel(resolved, file); r.Credentials != "" && dir != "" && err == nil && filepath.IsLocal(rel) {
+			if r.Credentials != "" && dir != "" && hostWithin(file, resolved) {
 				return fmt.Errorf("%w: the credentials in %s would be within %s; keep them where the workspace cannot reach", fs.ErrPermission, r.Credentials, dir)
 			}
 		}
@@ -173,7 +173,7 @@ func (r *route) openConnector() (err error) {
 			source.release()
 			return err
 		}
-		r.plain = r.layerOn(source, g, nil, &r.places)
+		r.plain = r.layerOn(source, g, nil, &r.shared)
 	}
 	r.source = source
 	return nil
@@ -190,9 +190,9 @@ func (r *router) layer(to *route) (FS, error) {
 	}
 	l, ok := r.layers.Load(to)
 	if !ok {
-		shared := &to.places
+		shared := &to.shared
 		if r.inTransaction {
-			shared = new(places)
+			shared = new(layerShared)
 		}
 		l = to.layerOn(to.source, r.own.gate, r.own.session, shared)
 		r.layers.Store(to, l)

@@ -58,7 +58,7 @@ func looseVolume(s *store.Store, quota Quota) (g *gate, release func(), err erro
 	if err != nil {
 		return nil, nil, err
 	}
-	if g, err = mount(s, []tree.Entry{newEntry(fs.ModeDir | defaultDirPerm), scratch}, ceiling{quota: quota}); err != nil {
+	if g, err = newGate(s, []tree.Entry{newEntry(fs.ModeDir | defaultDirPerm), scratch}, ceiling{quota: quota}); err != nil {
 		return nil, nil, err
 	}
 	release = s.Watch(g.specials.inUse)

@@ -109,16 +109,9 @@ func (r *router) beneath(at string, to intent) (s spot, err error) {
 		}
 	}
 	s.dir = s.fs.Root()
-	for name := range strings.FieldsFuncSeq(at, func(r rune) bool { return r == '/' }) {
-		next, err := s.fs.Open(s.dir, name, OpenDirectory, 0)
-		if errors.Is(err, syscall.ENOENT) && to == toMake {
-			if err = s.fs.Mkdir(s.dir, name, defaultDirPerm); err == nil || errors.Is(err, syscall.EEXIST) {
-				next, err = s.fs.Open(s.dir, name, OpenDirectory, 0)
-			}
-		}
-		if s.leave(); errors.Is(err, syscall.ELOOP) || errors.Is(err, syscall.ENOTDIR) {
-			return spot{}, syscall.ENOENT // the bridge hides what is there
-		} else if err != nil {
+	for name := range namesIn(at) {
+		next, err := enter(s.fs, s.dir, name, to == toMake) // the bridge hides any file that is there
+		if s.leave(); err != nil {
 			return spot{}, err
 		}
 		s.dir, s.opened = next, true
@@ -173,7 +166,7 @@ func (r *router) Open(dir Handle, name string, flag int, perm fs.FileMode) (h Ha
 	to := toRead
 	if flag&os.O_CREATE != 0 {
 		to = toMake
-	} else if writes(flag) || flag&os.O_TRUNC != 0 {
+	} else if alters(flag) {
 		to = toChange
 	}
 	if b := r.fixed(dir, name); b != nil {

@@ -41,6 +41,7 @@ type point struct {
 }
 
 // Snapshot commits the workspace and keeps its files as they are. Label and message may be empty.
+// A label must pass [CheckName], and one that is taken is [fs.ErrExist]. A message may have 64 KiB.
 func (w *Workspace) Snapshot(label, message string) (snap Snapshot, err error) {
 	err = w.update("snapshot", func(rec *record.Workspace) error {
 		if err := w.checkLabel(rec, label); err != nil {

@@ -20,14 +20,14 @@ import (
 // durable and then visible, all together, as a checkpoint with action as its message.
 //
 // The workspace's other writers wait meanwhile, so fn can check what it reads and never conflicts. It
-// must be brief, and must use neither the Workspace nor, after it returns, the Files. It can read routes, and
-// gets a [*LiveRouteError] if it writes to one.
+// must be brief, and must use neither the Workspace nor, after it returns, the Files. It can read any route and
+// write to a private one, and gets a [*LiveRouteError] if it writes through any other.
 func (w *Workspace) Update(action string, fn func(*Files) error) error {
 	return w.land("change", cmp.Or(action, "update"), func(l *landing) error { return w.updateIn(l, fn) })
 }
 
 func (w *live) updateIn(l *landing, fn func(*Files) error) error {
-	roots, err := w.private(l.hold, l.roots, l.ceiling(), func(g *gate) error { return fn(w.files(g, nil)) })
+	roots, err := w.onCopy(l.hold, l.roots, l.ceiling(), func(g *gate) error { return fn(w.files(g, nil)) })
 	if err == nil {
 		l.roots = roots
 	}
@@ -42,7 +42,7 @@ const (
 
 // UpdateOnce is Update under an idempotency key. The receipt that fn returns is committed with its changes.
 // If the key has one already, it returns that and does not call fn, even if the change has since been undone.
-// A workspace remembers at least its last 10,000 keys.
+// A workspace remembers at least its last 10,000 keys, and a receipt may have 4 MiB.
 func (w *Workspace) UpdateOnce(action, key string, fn func(*Files) (receipt []byte, err error)) (receipt []byte, repeated bool, err error) {
 	name := fmt.Sprintf("%.16x", sha256.Sum256([]byte(key)))
 	err = w.land("change", cmp.Or(action, "update"), func(l *landing) error {
@@ -104,7 +104,7 @@ func (w *Workspace) Try(ctx context.Context, action string, fn func(*Files) erro
 	if err != nil {
 		return err
 	}
-	after, err := w.private(hold, before, ceilingOf(&start), func(g *gate) error { return fn(w.files(g, nil)) })
+	after, err := w.onCopy(hold, before, ceilingOf(&start), func(g *gate) error { return fn(w.files(g, nil)) })
 	if err != nil {
 		return err
 	}

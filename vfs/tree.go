@@ -32,6 +32,9 @@ func newTree(s *store.Store, e tree.Entry) Tree {
 	return Tree(tree.New(s, e))
 }
 
+// heldTree is newTree for an entry that a hold keeps already.
+func heldTree(hold *store.Store, e *tree.Entry) Tree { return Tree(tree.New(hold, *e)) }
+
 // newTop is newTree for a workspace's whole tree. It sets aside the changes to private routes, for Files and Diff.
 func newTop(s *store.Store, e tree.Entry) (Tree, error) {
 	s = s.Hold(e.Ref)

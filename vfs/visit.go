@@ -79,11 +79,7 @@ func (w *live) endBursts() {
 }
 
 // Err returns nil, or why the workspace can no longer be used: it was dropped, or its store was closed.
-func (v *Visit) Err() error {
-	v.w.volume.mu.RLock()
-	defer v.w.volume.mu.RUnlock()
-	return v.w.volume.ended
-}
+func (v *Visit) Err() error { return v.w.volume.err() }
 
 // Close is the last Checkpoint. Nothing may be changed through the Visit after it.
 func (v *Visit) Close() error {

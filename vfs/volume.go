@@ -50,6 +50,13 @@ func (v *volume) addRoot(name string, e tree.Entry) *handle {
 // isTop reports whether n is "/" of a workspace, which alone has a second root.
 func (v *volume) isTop(n *node) bool { return len(v.roots) > 1 && n == v.roots[0].n }
 
+// err returns why the volume has ended, or nil.
+func (v *volume) err() error {
+	v.mu.RLock()
+	defer v.mu.RUnlock()
+	return v.ended
+}
+
 // lock takes the write lock, with room for more nodes. On error the lock is not held.
 func (v *volume) lock() error {
 	v.mu.Lock()

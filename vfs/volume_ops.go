@@ -51,8 +51,6 @@ func (v *volume) Readlink(dir Handle, name string) (string, error) {
 	return e.Inline, nil
 }
 
-func writes(flag int) bool { return flag&(os.O_WRONLY|os.O_RDWR) != 0 }
-
 func (v *volume) Open(dir Handle, name string, flag int, perm fs.FileMode) (Handle, error) {
 	if flag&os.O_CREATE != 0 && flag&OpenDirectory != 0 {
 		return nil, syscall.EINVAL
@@ -105,7 +103,7 @@ func (v *volume) openLoaded(dir Handle, name string, flag int) (h *handle, err e
 }
 
 func (v *volume) newHandle(n *node, flag int) (*handle, error) {
-	changes := writes(flag) || flag&os.O_TRUNC != 0
+	changes := alters(flag)
 	switch {
 	case n == nil:
 		return nil, syscall.ENOENT

@@ -5,8 +5,19 @@ import (
 	"github.com/cairn/cairn/vfs/internal/tree"
 )
 
-// Both restores run under the write lock, on a volume just sealed, so the only nodes are those that
-// handles need.
+// show makes a sealed volume's roots others. Handles on files that are the same in both carry on.
+func (v *volume) show(old, roots []tree.Entry) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	for i, h := range v.roots {
+		if roots[i] != old[i] {
+			h.n.prune() // readers may have made nodes
+			v.restoreRoot(h.n, &roots[i])
+		}
+	}
+}
+
+// The rest run under the write lock, on a volume just sealed, so the only nodes are those that handles need.
 
 // restoreRoot makes e the tree at a root.
 func (v *volume) restoreRoot(root *node, e *tree.Entry) {

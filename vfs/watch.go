@@ -190,10 +190,7 @@ func eventsBetween(ctx context.Context, s *store.Store, a, b *tree.Entry) (event
 func (w *live) committedTree() (Tree, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.volume.mu.RLock()
-	err := w.volume.ended
-	w.volume.mu.RUnlock()
-	if err != nil {
+	if err := w.volume.err(); err != nil {
 		return Tree{}, err
 	}
 	return loadTop(w.store, w.record.Tree)

@@ -2,8 +2,7 @@ package vfs
 
 import (
 	"errors"
-	"fmt"
-	pathpkg "path"
+	"path"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -12,7 +11,6 @@ import (
 	"github.com/cairn/cairn/store"
 	"github.com/cairn/cairn/vfs/internal/delta"
 	"github.com/cairn/cairn/vfs/internal/record"
-	"github.com/cairn/cairn/vfs/internal/tree"
 )
 
 // Workspace is a named, live tree of files, with the calls of [Files].
@@ -27,7 +25,7 @@ type Workspace struct {
 	*Files
 	*live
 	actor string
-	vet   Vet
+	vet   func(before, after, goal Tree) error
 }
 
 // live is what all who use a workspace share.
@@ -59,7 +57,7 @@ func loadWorkspace(all *Workspaces, name string, root store.Digest) (*Workspace,
 	if err != nil {
 		return nil, err
 	}
-	g, err := mount(s, roots, ceilingOf(&rec))
+	g, err := newGate(s, roots, ceilingOf(&rec))
 	if err != nil {
 		return nil, err
 	}
@@ -75,23 +73,23 @@ func loadWorkspace(all *Workspaces, name string, root store.Digest) (*Workspace,
 	return w, nil
 }
 
-// As returns the same workspace for a writer of that name, which its checkpoints will have.
+// As returns the same workspace for a writer of that name, which its checkpoints will have, cut to 256 bytes.
 func (w *Workspace) As(actor string) *Workspace {
 	return &Workspace{w.Files, w.live, clip(actor), w.vet}
 }
 
-// A Vet sees the files before and after a restore, an undo or the landing of a Try, and those that it aims for, and
-// stops it by returning an error. Writers wait meanwhile, and it must not use the workspace.
-type Vet func(before, after, goal Tree) error
-
-// Vetted returns the same workspace, with a Vet.
-func (w *Workspace) Vetted(vet Vet) *Workspace { return &Workspace{w.Files, w.live, w.actor, vet} }
+// Vetted returns the same workspace, where vet can stop a restore, an undo or the landing of a Try by returning an error.
+// It is shown the files before and after, and those that the change aims for. Writers wait meanwhile, and it must not
+// use the workspace.
+func (w *Workspace) Vetted(vet func(before, after, goal Tree) error) *Workspace {
+	return &Workspace{w.Files, w.live, w.actor, vet}
+}
 
 // Tree returns what a path leads to, as it is now, without any routes below it.
-func (w *Workspace) Tree(path string) (Tree, error) {
-	t, err := w.Files.Tree(path)
-	if errors.Is(err, errors.ErrUnsupported) && w.setup.Load().routeOf(pathpkg.Clean("/"+path)) == nil {
-		return NewFiles(w.gate.bare()).Tree(path)
+func (w *Workspace) Tree(name string) (Tree, error) {
+	t, err := w.Files.Tree(name)
+	if errors.Is(err, errors.ErrUnsupported) && w.setup.Load().routeOf(path.Clean("/"+name)) == nil {
+		return NewFiles(w.gate.bare()).Tree(name)
 	}
 	return t, err
 }
@@ -119,157 +117,4 @@ func (w *Workspace) Source() Source {
 func (w *Workspace) Usage() (Usage, error) {
 	t, err := w.volume.Tree(w.volume.Root(), ".")
 	return t.Usage(), err
-}
-
-func (w *Workspace) committed() record.Workspace {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return w.record
-}
-
-// read returns the last commit, and a hold on it for the caller to release.
-func (w *Workspace) read() (record.Workspace, *store.Store) {
-	w.gate.touch()
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return w.record, w.store.Hold(w.root)
-}
-
-// Sync commits the workspace, and what was written through its routes.
-func (w *Workspace) Sync() error {
-	defer w.gate.settle()
-	return w.commit()
-}
-
-// commit is Sync for a handle, whose caller a Listener may be waiting for.
-func (w *Workspace) commit() error { return errors.Join(w.update("commit", nil), w.flushRoutes()) }
-
-// update commits the workspace. Edit, which gets the new record, may be nil.
-func (w *Workspace) update(op string, edit func(*record.Workspace) error) error {
-	w.gate.touch()
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	roots, err := w.volume.snapshot()
-	if err == nil {
-		err = w.save(roots, edit)
-	}
-	return w.wrap(op, err)
-}
-
-// amend changes the last commit's record, and leaves the live files as they are. With shrinks set it is
-// for letting go of something, and works on a full disk.
-func (w *Workspace) amend(op string, shrinks bool, edit func(*record.Workspace) error) error {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.volume.mu.RLock()
-	rec, err := w.record, w.volume.ended
-	w.volume.mu.RUnlock()
-	if err == nil {
-		err = edit(&rec)
-	}
-	if err == nil {
-		err = w.move(rec, shrinks)
-	}
-	return w.wrap(op, err)
-}
-
-func (w *Workspace) wrap(op string, err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("%s %s: %w", op, w.name, err)
-}
-
-func (w *Workspace) save(roots []tree.Entry, edit func(*record.Workspace) error) error {
-	rec := w.record
-	err := rec.SetRoots(w.store, roots)
-	if err == nil && edit != nil {
-		err = edit(&rec)
-	}
-	if err != nil {
-		return err
-	}
-	return w.move(rec, false)
-}
-
-// move makes rec the workspace's last commit. The caller holds w.mu.
-func (w *Workspace) move(rec record.Workspace, shrinks bool) error {
-	if rec == w.record {
-		return nil
-	}
-	if rec.TTL > 0 {
-		rec.Used = max(rec.Used, w.gate.used.Load())
-	}
-	root, err := record.Put(w.store, rec)
-	if err != nil {
-		return err
-	}
-	move := w.store.MoveRoot
-	if shrinks {
-		move = w.store.ShrinkRoot
-	}
-	if err := move(rootPrefix+w.name, w.root, root); err != nil {
-		return err
-	}
-	w.root, w.record = root, rec
-	w.watchers.wake()
-	return nil
-}
-
-// close ends the volume before sealing it, so that no write succeeds and misses the last commit.
-func (w *Workspace) close() error {
-	w.noteUse(true)
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	defer w.closeRoutes()
-	v := w.volume
-	v.mu.Lock()
-	v.ended = store.ErrClosed
-	roots, err := v.sealAll()
-	v.mu.Unlock()
-	if err == nil {
-		err = w.save(roots, nil)
-	}
-	return w.wrap("commit", err)
-}
-
-// SinceBase returns a snapshot's base and its files, or if snapshot is empty, the workspace's as they are now.
-func (w *Workspace) SinceBase(snapshot string) (base, files Tree, err error) {
-	w.gate.touch()
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	at := point{Pin: record.Pin{Tree: w.record.Tree, Base: w.record.Base}}
-	if snapshot != "" {
-		if at, err = w.find(&w.record, snapshot); err != nil {
-			return base, files, w.wrap("workspace", err)
-		}
-	}
-	if base, err = LoadTree(w.store, at.Base); err == nil && snapshot != "" {
-		files, err = loadTop(w.store, at.Tree)
-	} else if err == nil {
-		files, err = w.volume.Tree(w.volume.Root(), ".")
-	}
-	return base, files, err
-}
-
-// Modified reports whether the files differ from the base in anything but their times.
-func (w *Workspace) Modified() (bool, error) {
-	base, files, err := w.SinceBase("")
-	if err != nil {
-		return false, err
-	}
-	hold, a, b, err := pair(base, files)
-	if err != nil {
-		return false, err
-	}
-	defer hold.Release()
-	if same, err := newWalk(hold).Equal(&a, &b); !same {
-		return true, err
-	}
-	x, y, err := privateSides(newWalk(hold), base, files)
-	if err != nil {
-		return false, err
-	}
-	same, err := newWalk(hold).Equal(x, y)
-	return !same, err
 }

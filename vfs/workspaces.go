@@ -10,6 +10,8 @@ import (
 	"strings"
 	"sync"
 	"syscall"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/cairn/cairn/store"
 	"github.com/cairn/cairn/store/remote"
@@ -92,7 +94,28 @@ func (ws *Workspaces) Create(name string, t Tree, setup *Setup) (*Workspace, err
 	return ws.add(hold, name, rec)
 }
 
-// CheckNew reports whether Create would accept name just now.
+const maxLabel = 128
+
+// CheckName returns [fs.ErrInvalid] unless name can name a workspace or label a snapshot: up to 128 bytes of letters,
+// digits, "_", "-" and ".", not starting with the last two.
+func CheckName(name string) error {
+	problem := ""
+	for i, r := range name {
+		word := r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) || i > 0 && unicode.IsMark(r)
+		if !word && (i == 0 || r != '-' && r != '.') || r == utf8.RuneError {
+			problem = `use letters, digits, "_", and after the first character "-" and "."`
+		}
+	}
+	if name == "" || len(name) > maxLabel {
+		problem = fmt.Sprintf("use 1 to %d bytes", maxLabel)
+	}
+	if problem != "" {
+		return namedError{fmt.Sprintf("%.140q is not a valid name: %s", name, problem), fs.ErrInvalid}
+	}
+	return nil
+}
+
+// CheckNew returns the error that Create would for name just now, so that a caller can learn it before a long import.
 func (ws *Workspaces) CheckNew(name string) error {
 	if err := CheckName(name); err != nil {
 		return err

@@ -64,7 +64,7 @@ func (r *Workspace) SetRoots(s *store.Store, roots []tree.Entry) (err error) {
 // Origin is a vfs.Source.
 type Origin struct {
 	Source    Raw          `json:"source,omitzero"`
-	Exclude   Raw          `json:"exclude,omitzero"` // a NUL ends each
+	Exclude   Raw          `json:"exclude,omitzero"` // with NULs between them
 	GitIgnore bool         `json:"gitignore,omitzero"`
 	Ignores   store.Digest `json:"ignores,omitzero"` // a tree of the first import's .gitignore files
 }

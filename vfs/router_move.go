@@ -18,15 +18,6 @@ const (
 
 var errTooLargeToMove = fmt.Errorf("%w: the limit is %d GiB and %d files", syscall.EFBIG, maxMovedBytes>>30, maxMovedFiles)
 
-// Move is Rename, but where that fails with EXDEV in a workspace, as between routes, it copies and then removes.
-// The copy is in place and committed before anything is removed. File by file, it takes up to 4 GiB and 100,000 files.
-func (f *Files) Move(from, to string) error {
-	if mover, ok := f.fs.(MoveFS); ok {
-		return f.rename("move", from, f, to, mover.Move)
-	}
-	return f.rename("move", from, f, to, f.fs.Rename)
-}
-
 func (r *router) Move(fromDir Handle, from string, toDir Handle, to string) error {
 	if err := r.Rename(fromDir, from, toDir, to); !errors.Is(err, syscall.EXDEV) {
 		return err

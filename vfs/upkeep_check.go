@@ -23,7 +23,7 @@ type Damage struct {
 	Err  error
 }
 
-// CheckOptions may be nil.
+// CheckOptions are for [Workspaces.Check]. They may be nil.
 type CheckOptions struct {
 	ReadData bool                       // read every chunk and compare it with its digest
 	Progress func(objects, bytes int64) // is told, often, how much has been done in all

@@ -19,7 +19,7 @@ type landing struct {
 
 	nameless   Quota
 	checkpoint record.Checkpoint // what is known of it beforehand
-	goal       *tree.Entry       // see Vet
+	goal       *tree.Entry       // see Vetted
 	backward   bool              // it goes back to how things were, which no quota refuses
 }
 
@@ -89,22 +89,10 @@ func (w *Workspace) commitLanding(l *landing, action string, change func(*landin
 	return w.move(l.rec, false)
 }
 
-// show makes a sealed volume's roots others. Handles on files that are the same in both carry on.
-func (v *volume) show(old, roots []tree.Entry) {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	for i, h := range v.roots {
-		if roots[i] != old[i] {
-			h.n.prune() // readers may have made nodes
-			v.restoreRoot(h.n, &roots[i])
-		}
-	}
-}
-
-// private runs fn on a volume of its own, and returns what that makes of the roots. Hold must keep the old
+// onCopy runs fn on a volume of its own, and returns what that makes of the roots. Hold must keep the old
 // roots, and is given the new.
-func (w *live) private(hold *store.Store, roots []tree.Entry, c ceiling, fn func(*gate) error) ([]tree.Entry, error) {
-	g, err := mount(w.store, roots, c)
+func (w *live) onCopy(hold *store.Store, roots []tree.Entry, c ceiling, fn func(*gate) error) ([]tree.Entry, error) {
+	g, err := newGate(w.store, roots, c)
 	if err != nil {
 		return nil, err
 	}

@@ -107,3 +107,12 @@ func (f *Files) Copy(from, to string) error {
 	})
 	return linkError("copy", from, to, cmp.Or(err, inner))
 }
+
+// Move is Rename, but where that fails with EXDEV in a workspace, as between routes, it copies and then removes.
+// The copy is in place and committed before anything is removed. File by file, it takes up to 4 GiB and 100,000 files.
+func (f *Files) Move(from, to string) error {
+	if mover, ok := f.fs.(MoveFS); ok {
+		return f.rename("move", from, f, to, mover.Move)
+	}
+	return f.rename("move", from, f, to, f.fs.Rename)
+}

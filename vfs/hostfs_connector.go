@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/cairn/cairn/vfs/connector"
+	"github.com/cairn/cairn/vfs/internal/hoststat"
 )
 
 // hostTick is the longest that a kernel gives changes the same time.
@@ -41,7 +42,7 @@ func newDirConnector(dir, storeDir string) (*dirConnector, error) {
 		host, err = openHostFS(dir, storeDir)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("the host directory cannot be opened: %w", bare(err))
+		return nil, fmt.Errorf("the host directory cannot be opened: %w", withoutPath(err))
 	}
 	return &dirConnector{dir: dir, host: host, temp: ".cairn-" + rand.Text()[:8]}, nil
 }
@@ -87,15 +88,15 @@ func (c *dirConnector) in(ctx context.Context, at string, op func(d *hostHandle,
 	if errors.Is(err, syscall.ESTALE) {
 		return connector.ErrChanged
 	}
-	return bare(err)
+	return withoutPath(err)
 }
 
 func hostVersion(info fs.FileInfo) string {
 	if info == nil || info.IsDir() {
 		return ""
 	}
-	inode, _ := hostIdentity(info)
-	return fmt.Sprintf("%x-%x-%x-%x", info.Size(), info.ModTime().UnixNano(), hostChangeTime(info).UnixNano(), inode)
+	inode, _ := hoststat.Identity(info)
+	return fmt.Sprintf("%x-%x-%x-%x", info.Size(), info.ModTime().UnixNano(), hoststat.ChangeTime(info).UnixNano(), inode)
 }
 
 func hostEntry(d *hostHandle, name string, info fs.FileInfo) (e connector.Entry, err error) {
@@ -148,7 +149,7 @@ func (c *dirConnector) list(ctx context.Context, dir string, yield func(connecto
 		if errors.Is(err, fs.ErrNotExist) || os.SameFile(info, c.host.hidden) || strings.HasPrefix(name, c.temp) {
 			continue
 		} else if err != nil {
-			return bare(err)
+			return withoutPath(err)
 		}
 		if e, err := hostEntry(d, name, info); err == nil && !yield(e, nil) {
 			break
@@ -180,7 +181,7 @@ func (c *dirConnector) Read(ctx context.Context, at, version string, p []byte, o
 			return syscall.EINVAL
 		}
 		// Until the tick of its last change is over, another change could leave the version as it is.
-		if age := time.Since(hostChangeTime(info)); age >= 0 {
+		if age := time.Since(hoststat.ChangeTime(info)); age >= 0 {
 			time.Sleep(hostTick - age)
 		}
 		h := &hostHandle{fs: c.host}

@@ -5,8 +5,8 @@ import (
 	"sync/atomic"
 )
 
-// places is what all who use a route's layer share.
-type places struct {
+// layerShared is what all who use a route's layer share.
+type layerShared struct {
 	changing sync.Mutex            // held throughout a change; taken before the workspace's locks
 	lost     atomic.Pointer[error] // of a write that failed at Close, for the next commit to report
 
@@ -14,20 +14,20 @@ type places struct {
 	handles map[*layerHandle]struct{}
 }
 
-func (p *places) add(h *layerHandle) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.handles == nil {
-		p.handles = map[*layerHandle]struct{}{}
+func (s *layerShared) add(h *layerHandle) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.handles == nil {
+		s.handles = map[*layerHandle]struct{}{}
 	}
-	p.handles[h] = struct{}{}
+	s.handles[h] = struct{}{}
 }
 
 // moved takes "" for a removal.
-func (p *places) moved(from, to string) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for h := range p.handles {
+func (s *layerShared) moved(from, to string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for h := range s.handles {
 		switch {
 		case h.at == "":
 		case to != "" && within(h.at, from):
@@ -39,10 +39,10 @@ func (p *places) moved(from, to string) {
 }
 
 // at returns the files that are open at or below a path.
-func (p *places) at(path string) (open []*layerHandle) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for h := range p.handles {
+func (s *layerShared) at(path string) (open []*layerHandle) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for h := range s.handles {
 		if !h.isDir && h.at != "" && within(h.at, path) {
 			open = append(open, h)
 		}
@@ -51,8 +51,8 @@ func (p *places) at(path string) (open []*layerHandle) {
 }
 
 // writing reports whether a handle besides one, which may be nil, can write to the layer at or below a path.
-func (p *places) writing(path string, besides *layerHandle) bool {
-	for _, h := range p.at(path) {
+func (s *layerShared) writing(path string, besides *layerHandle) bool {
+	for _, h := range s.at(path) {
 		if own, _ := h.parts(); h != besides && own != nil && writes(h.flag) {
 			return true
 		}

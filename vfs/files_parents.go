@@ -4,7 +4,6 @@ import (
 	"errors"
 	"io/fs"
 	"slices"
-	"strings"
 	"syscall"
 )
 
@@ -56,10 +55,4 @@ func (f *Files) WithParents(path string, op func() error) error {
 		}
 	}
 	return err
-}
-
-// parentOf cuts the last name off path, without cleaning it. It is "" if there is only one.
-func parentOf(path string) string {
-	path = strings.TrimRight(path, "/")
-	return strings.TrimRight(path[:max(0, strings.LastIndexByte(path, '/'))], "/")
 }

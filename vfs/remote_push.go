@@ -27,7 +27,7 @@ func (ws *Workspaces) UseRemotes(opts remote.Options) *remote.Client {
 	return ws.remotes
 }
 
-// PushOptions may be nil.
+// PushOptions are for [Workspace.Push]. They may be nil.
 type PushOptions struct {
 	Settings string // to go with it, in place of the workspace's own
 	Force    bool   // replace work that the workspace has not seen
@@ -36,7 +36,8 @@ type PushOptions struct {
 }
 
 // Push sends a snapshot, or the files as they are now if that is empty, with the base and the labelled snapshots up to
-// then. Nothing else goes: no checkpoint, route, scratch space or path of the host.
+// then. Nothing else goes: no checkpoint, route, scratch space or path of the host. It fails with [ErrDiverged] rather
+// than lose what the remote has under that name.
 func (w *Workspace) Push(ctx context.Context, snapshot string, to *remote.Remote, name string, opts *PushOptions) (sent remote.Sent, err error) {
 	defer func() { err = w.wrap("push", err) }()
 	opts = cmp.Or(opts, &PushOptions{})

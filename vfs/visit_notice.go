@@ -1,7 +1,6 @@
 package vfs
 
 import (
-	"context"
 	"path"
 	"slices"
 
@@ -109,7 +108,7 @@ func (g *gate) noticesBetween(s *store.Store, before, after []tree.Entry) (notic
 	if !g.heard(nil) {
 		return nil
 	}
-	walk := delta.NewWalk(context.Background(), s)
+	walk := newWalk(s)
 	var compare func(at string, ino uint64, a, b *tree.Entry) error
 	compare = func(at string, ino uint64, a, b *tree.Entry) error {
 		notices = append(notices, Notice{Path: at})

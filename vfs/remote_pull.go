@@ -26,7 +26,7 @@ const (
 	maxPulledPins  = 100_000
 )
 
-// PullOptions may be nil.
+// PullOptions are for [Workspaces.Pull]. They may be nil.
 type PullOptions struct {
 	// Lazy fetches only what is read, when that is. The workspace then needs the remote, until it is pulled without this.
 	Lazy     bool

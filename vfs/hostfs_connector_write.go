@@ -12,6 +12,7 @@ import (
 	"syscall"
 
 	"github.com/cairn/cairn/vfs/connector"
+	"github.com/cairn/cairn/vfs/internal/hoststat"
 )
 
 // change runs op in its turn, and makes the names that it changed durable.
@@ -44,7 +45,7 @@ func (c *dirConnector) Write(ctx context.Context, at, version string, perm fs.Fi
 		}
 		defer func() { _ = d.dir.Remove(temp) }()
 		if old != nil {
-			copyHostOwner(f, old)
+			hoststat.CopyOwner(f, old)
 		}
 		if err := cmp.Or(fillHostFile(ctx, f, perm, data), f.Close()); err != nil {
 			return err

@@ -1,6 +1,6 @@
 //go:build darwin || freebsd
 
-package vfs
+package hoststat
 
 import (
 	"io/fs"
@@ -8,6 +8,7 @@ import (
 	"time"
 )
 
-func hostChangeTime(info fs.FileInfo) time.Time {
+// ChangeTime returns when the file, or what is known of it, last changed.
+func ChangeTime(info fs.FileInfo) time.Time {
 	return time.Unix(info.Sys().(*syscall.Stat_t).Ctimespec.Unix())
 }

@@ -23,7 +23,7 @@ type route struct {
 	all      *Workspaces
 	owner    string // tells its workspace from any other
 	detached atomic.Bool
-	places   places
+	shared   layerShared
 
 	mu       sync.Mutex
 	plain    FS
@@ -130,7 +130,7 @@ func (r *route) openHostDir(dir string) (FS, error) {
 	}
 	host, err := openHostFS(dir, r.all.store.Dir())
 	if err != nil {
-		return nil, r.gone("cannot be opened (" + bare(err).Error() + ")")
+		return nil, r.gone("cannot be opened (" + withoutPath(err).Error() + ")")
 	}
 	if r.host != nil {
 		r.host.close()
@@ -143,7 +143,7 @@ func (r *route) flush() error {
 	if !r.Write {
 		return nil
 	}
-	if lost := r.places.lost.Swap(nil); lost != nil {
+	if lost := r.shared.lost.Swap(nil); lost != nil {
 		return *lost
 	}
 	r.mu.Lock()

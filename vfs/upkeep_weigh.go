@@ -9,8 +9,8 @@ import (
 	"github.com/cairn/cairn/vfs/internal/tree"
 )
 
-// Holders divides a store's objects by what keeps them. Each counts under the first field that does.
-type Holders struct {
+// Weights divide a store's objects by what keeps them. Each counts under the first field that does.
+type Weights struct {
 	Files       store.Size `json:"files"`       // of the workspaces as last committed, with their scratch space
 	Snapshots   store.Size `json:"snapshots"`   // with bases, and what is kept for merging
 	Checkpoints store.Size `json:"checkpoints"` // and what else a workspace can take back
@@ -20,13 +20,13 @@ type Holders struct {
 	Only map[string]store.Size `json:"-"`
 }
 
-// Weigh takes time in proportion to the number of objects. It passes over damage.
-func (ws *Workspaces) Weigh(ctx context.Context) (h Holders, err error) {
+// Weigh finds what keeps each of the store's objects. It takes time in proportion to the number of objects. It passes over damage.
+func (ws *Workspaces) Weigh(ctx context.Context) (w Weights, err error) {
 	hold := ws.store.Hold()
 	defer hold.Release()
 	names, err := hold.Roots("")
 	if err != nil {
-		return h, err
+		return w, err
 	}
 	const files, snapshots, checkpoints, others = 0, 1, 2, 3
 	var kinds [4][]store.Digest
@@ -35,7 +35,7 @@ func (ws *Workspaces) Weigh(ctx context.Context) (h Holders, err error) {
 	for _, name := range names {
 		root, err := hold.Root(name)
 		if err != nil {
-			return h, err
+			return w, err
 		}
 		if workspace, ok := strings.CutPrefix(name, rootPrefix); ok {
 			rec, _ := record.Load[record.Workspace](hold, root)
@@ -49,15 +49,15 @@ func (ws *Workspaces) Weigh(ctx context.Context) (h Holders, err error) {
 	}
 	byKind, err := hold.Weigh(ctx, kinds[:])
 	if err != nil {
-		return h, err
+		return w, err
 	}
 	byRoot, err := hold.Weigh(ctx, append(roots, kinds[others]))
 	if err != nil {
-		return h, err
+		return w, err
 	}
-	h = Holders{byKind[files].First, byKind[snapshots].First, byKind[checkpoints].First, byKind[others].First, map[string]store.Size{}}
+	w = Weights{byKind[files].First, byKind[snapshots].First, byKind[checkpoints].First, byKind[others].First, map[string]store.Size{}}
 	for i, name := range workspaces {
-		h.Only[name] = byRoot[i].Only
+		w.Only[name] = byRoot[i].Only
 	}
-	return h, nil
+	return w, nil
 }

@@ -2,12 +2,10 @@ package vfs
 
 import (
 	"cmp"
-	"context"
 	"io/fs"
 	"maps"
 	"path"
 	"slices"
-	"strings"
 	"sync/atomic"
 
 	"github.com/cairn/cairn/store"
@@ -26,7 +24,7 @@ const (
 // that they can be taken out of that difference.
 type session struct {
 	hold       *store.Store // nil while it is not under way; the gate's lock guards it
-	lasting    bool         // it is a Session's, and starts again at its next change
+	lasting    bool         // it is a Visit's, and starts again at its next change
 	last       atomic.Int64 // if so, when that last was
 	overlapped atomic.Bool  // there is something in others
 
@@ -36,6 +34,38 @@ type session struct {
 	shared []string               // paths that it changed both before and after another did
 	bytes  int                    // of all the paths that have been in others
 	mixed  bool                   // others' work can no longer be told apart
+}
+
+func (g *gate) begin(s *session) error {
+	if err := g.specials.store.CheckRoom(); err != nil {
+		return err
+	}
+	roots, err := g.shut()
+	if err != nil {
+		return err
+	}
+	defer g.open()
+	g.start(s, roots[0])
+	return nil
+}
+
+// start puts s under way, if it is not. The gate is shut.
+func (g *gate) start(s *session, before tree.Entry) {
+	if s != nil && s.hold == nil {
+		s.hold, s.before, s.others = g.specials.store.Hold(before.Ref), before, map[string]*tree.Entry{}
+		g.sessions = append(g.sessions, s)
+	}
+}
+
+// stop returns what s has gathered, and leaves it ready to start again. The gate is shut.
+func (g *gate) stop(s *session) *session {
+	g.sessions = slices.DeleteFunc(g.sessions, func(other *session) bool { return other == s })
+	done := &session{hold: s.hold, before: s.before, others: s.others, shared: s.shared, mixed: s.mixed}
+	done.overlapped.Store(s.overlapped.Swap(false))
+	if s.lasting {
+		s.hold, s.others, s.shared, s.bytes, s.mixed = nil, nil, nil, 0, false
+	}
+	return done
 }
 
 // watch runs the change of own, which may be nil, and tells the sessions of it if it succeeds. With raw set,
@@ -72,11 +102,6 @@ func (g *gate) watch(own *session, raw bool, op func() error, places []place) er
 		then()
 	}
 	return nil
-}
-
-func within(at, dir string) bool {
-	rest, ok := strings.CutPrefix(at, dir)
-	return ok && (rest == "" || rest[0] == '/' || dir == "/")
 }
 
 // cover returns the topmost path at or above one that others have changed, or "".
@@ -121,7 +146,7 @@ func (s *session) noteOwn(v *volume, at string) (then func(), err error) {
 	}
 	var draft tree.Draft
 	var shared []string
-	walk := delta.NewWalk(context.Background(), s.hold)
+	walk := newWalk(s.hold)
 	for _, p := range related {
 		e, err := v.entryAt(p, s.hold)
 		if err != nil {
@@ -159,7 +184,7 @@ func (s *session) narrow(v *volume, at string) (top string, err error) {
 		}
 		delete(s.others, top)
 		var modes tree.Draft
-		err = delta.NewWalk(context.Background(), s.hold).Topmost(top, was, now, func(c delta.Change) error {
+		err = newWalk(s.hold).Topmost(top, was, now, func(c delta.Change) error {
 			if !c.Old.IsDir() || !c.New.IsDir() {
 				if _, earlier := s.others[c.Path]; !earlier {
 					s.add(c.Path, c.Old)
@@ -192,7 +217,7 @@ func (s *session) sortedOthers(wanted func(string) bool) []string {
 
 // noteLanding is told of another's change to the whole tree. The gate is shut.
 func (s *session) noteLanding(before, after *tree.Entry) {
-	err := delta.NewWalk(context.Background(), s.hold).Topmost("/", before, after, func(c delta.Change) error {
+	err := newWalk(s.hold).Topmost("/", before, after, func(c delta.Change) error {
 		if c.Old != nil {
 			s.hold.Keep(c.Old.Ref)
 		}
@@ -228,7 +253,7 @@ func (s *session) own(end tree.Entry) (before, after tree.Entry, err error) {
 // nodeAt returns the node of a clean path in the first root, or nil.
 func (v *volume) nodeAt(at string) (n *node, err error) {
 	n = v.roots[0].n
-	for name := range strings.FieldsFuncSeq(at, func(r rune) bool { return r == '/' }) {
+	for name := range namesIn(at) {
 		if !n.kind.IsDir() || tree.CheckName(name) != nil {
 			return nil, nil
 		}

@@ -1,11 +1,8 @@
 package vfs
 
 import (
-	"errors"
 	"io/fs"
 	"path"
-	"strings"
-	"syscall"
 
 	"github.com/cairn/cairn/vfs/internal/private"
 )
@@ -21,30 +18,15 @@ func (s shelf) at(at string, makeParents bool, op func(dir Handle, name string) 
 	above, last := path.Split(path.Join(s.top, at))
 	dir := s.fs.Root()
 	defer func() { _ = dir.Close() }()
-	for name := range strings.FieldsFuncSeq(above, func(r rune) bool { return r == '/' }) {
-		next, err := s.fs.Open(dir, name, OpenDirectory, 0)
-		if makeParents && errors.Is(err, syscall.ENOENT) {
-			if err = s.fs.Mkdir(dir, name, defaultDirPerm); err == nil || errors.Is(err, syscall.EEXIST) {
-				next, err = s.fs.Open(dir, name, OpenDirectory, 0)
-			}
-		}
-		if errors.Is(err, syscall.ELOOP) || errors.Is(err, syscall.ENOTDIR) {
-			return syscall.ENOENT
-		} else if err != nil {
+	for name := range namesIn(above) {
+		next, err := enter(s.fs, dir, name, makeParents)
+		if err != nil {
 			return err
 		}
 		_ = dir.Close()
 		dir = next
 	}
 	return op(dir, last)
-}
-
-// unlessMissing takes ENOENT for success.
-func unlessMissing(err error) error {
-	if errors.Is(err, syscall.ENOENT) {
-		return nil
-	}
-	return err
 }
 
 // lookup returns nil where there is nothing.
