@@ -5,19 +5,25 @@ import (
 	"io/fs"
 	"slices"
 	"syscall"
+
+	"github.com/cairn/cairn/vfs/internal/tree"
 )
 
 // MkdirAll makes a directory and any missing parents. If it fails, it removes those that it made.
 func (f *Files) MkdirAll(path string, perm fs.FileMode) error {
-	_, err := f.mkdirAll(path, perm)
+	_, err := f.mkdirAll(path, perm, MaxDepth)
 	return err
 }
 
-// mkdirAll returns the directories that it made, outermost first.
-func (f *Files) mkdirAll(path string, perm fs.FileMode) (made []string, err error) {
+// mkdirAll returns the directories that it made, outermost first. Each costs a walk of the path, so it makes none if
+// more than most names are missing.
+func (f *Files) mkdirAll(path string, perm fs.FileMode, most int) (made []string, err error) {
+	if most == 0 {
+		return nil, pathError("mkdir", path, tree.ErrTooDeep)
+	}
 	err = f.Mkdir(path, perm)
 	if parent := parentOf(path); errors.Is(err, syscall.ENOENT) && parent != "" {
-		if made, err = f.mkdirAll(parent, perm); err == nil {
+		if made, err = f.mkdirAll(parent, perm, most-1); err == nil {
 			err = f.Mkdir(path, perm)
 		}
 	}
@@ -46,7 +52,7 @@ func (f *Files) unmake(dirs []string) {
 func (f *Files) WithParents(path string, op func() error) error {
 	err := op()
 	if parent := parentOf(path); errors.Is(err, syscall.ENOENT) && parent != "" {
-		made, mkdirErr := f.mkdirAll(parent, defaultDirPerm)
+		made, mkdirErr := f.mkdirAll(parent, defaultDirPerm, MaxDepth)
 		if mkdirErr != nil {
 			return mkdirErr
 		}

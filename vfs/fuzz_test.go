@@ -111,6 +111,11 @@ func FuzzForgedTrees(f *testing.F) {
 	f.Add("f %/now/src/a y; f %/was/src/a "+mark+"; ds %/now/src/n", "mv src/a src/n/a; restore src/a; log src; undo; apply")
 	f.Add("l a; f .cairn; d7+ d; f7 d/f", "read a; open d/f; link d/f g; rm d; diff")
 	f.Add("fs %/now/src/b false|420|1|0|/src../a||v; fs %/now/src/c false|420|1|0|/src/../a||v", "read src/b; read src/c")
+	f.Add("f5 a x; f5 b x; f c y", "open a; open b; rm a; graft c b; write b z; restore b")
+	f.Add("d5++ d; d5++ d/e; f5++ d/e/f x; l5++ l d", "open d/e/f; open l; chmod d; write d/e/g y; mv d/e tmp/e; rm l; restore /; rm d")
+	f.Add("f1+ a x; l2++ b a; f2++ c y", "open c; read b; write c z; link b d; restore /; write a y; undo")
+	f.Add("f %/now/src x; l %/was/src a; d %/bytes/k; f %/from/src/a x", "read src; write src/a y; diff; refresh; restore src; apply x; detach")
+	f.Add("ds %/now/src/a; fs %/now/src/d "+mark+"; ds %/was/src/a; ls %/now/src/l a", "read src/l; mv src/d src/e; diff; refresh xyz; apply x")
 	var s *store.Store
 	f.Cleanup(func() { check(s.Close()) })
 	s, runs := must(store.OpenMemory(nil)), 0
@@ -130,7 +135,7 @@ func FuzzForgedTrees(f *testing.F) {
 			check(all.Close())
 		}()
 		top := forge(s, entries)
-		rec := record.Workspace{State: record.State{Tree: top, Base: forge(s, "")}, Scratch: forge(s, "d tmp")}
+		rec := record.Workspace{State: record.State{Tree: top, Base: forge(s, "")}, Scratch: forge(s, "d tmp"), Quota: record.Quota{Bytes: 1 << 20}}
 		rec.Setup = must(record.PutSetup(s, record.Setup{Routes: []record.Route{{Path: "/src", Source: "strict:x", Private: true}}}))
 		check(rec.AddPin(s, record.Pin{Snapshot: must(record.PutSnapshot(s, record.Snapshot{Tree: top, Base: top})).Snapshot, Tree: top, Base: top, Label: "s"}))
 		check(s.MoveRoot("workspace/w", store.Digest{}, must(record.Put(s, rec))))
@@ -166,11 +171,14 @@ func try(t *testing.T, w *vfs.Workspace, verb, a, b string) (err error) {
 		err = w.Link(a, b)
 	case "mv":
 		err = change(func(f *vfs.Files) error { return f.Rename(a, b) })
-	case "cp":
+	case "cp", "graft":
 		var from vfs.Tree
-		if from, err = w.Tree(a); err == nil && from.Usage().Files+from.Usage().Dirs < 50 {
-			err = w.Update(verb, func(f *vfs.Files) error { return f.Graft(b, from) })
+		if from, err = w.Tree(a); err != nil || from.Usage().Files+from.Usage().Dirs > 50 {
+			return err
+		} else if verb == "graft" {
+			return w.Graft(b, from)
 		}
+		err = w.Update(verb, func(f *vfs.Files) error { return f.Graft(b, from) })
 	case "rm":
 		err = change(func(f *vfs.Files) error { return f.RemoveAll(a) })
 	case "restore":

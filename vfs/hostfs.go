@@ -131,6 +131,8 @@ func (f *hostFS) Open(dir Handle, name string, flag int, perm fs.FileMode) (Hand
 	h := &hostHandle{fs: f, flag: flag}
 	d, info, err := f.lstat(dir, name)
 	switch {
+	case d != nil && d.full(name):
+		err = tree.ErrTooDeep
 	case d != nil && errors.Is(err, syscall.ENOENT) && flag&os.O_CREATE != 0:
 		h.file, err = d.dir.OpenFile(name, os.O_RDWR|os.O_CREATE|os.O_EXCL, perm.Perm())
 		f.touched(d.path)
@@ -157,6 +159,8 @@ func (f *hostFS) change(dir Handle, name string, op func(d *hostHandle, old fs.F
 	d, old, err := f.lstat(dir, name)
 	if d == nil || err != nil && !errors.Is(err, syscall.ENOENT) {
 		return err
+	} else if old == nil && d.full(name) {
+		return tree.ErrTooDeep
 	}
 	f.touched(d.path)
 	return withoutPath(op(d, old))

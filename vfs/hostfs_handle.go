@@ -6,6 +6,7 @@ import (
 	"os"
 	"path"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -72,6 +73,11 @@ func (h *hostHandle) stat() (fs.FileInfo, error) {
 		return h.dir.Stat(".")
 	}
 	return h.file.Stat()
+}
+
+// full reports whether a name in h would be past MaxDepth, which bounds every walk. It needs fs.mu.
+func (h *hostHandle) full(name string) bool {
+	return name != "." && strings.Count(h.path, "/") >= MaxDepth
 }
 
 // isAtPath needs fs.mu.

@@ -73,13 +73,7 @@ func (w *Workspace) surveyRoute(ctx context.Context, r *route, files Tree) (s *s
 	}
 	err = top.Walk(s.walk, func(l private.Layer) (err error) {
 		t := &touch{Layer: l}
-		origin := l.From
-		if t.isStub() {
-			origin = l.Now
-		}
-		if t.mark, err = private.ReadMark(s.hold, l.Was); err == nil && l.Now != nil {
-			t.origin, err = private.ReadMark(s.hold, origin)
-		}
+		t.mark, t.origin, err = l.Marks(s.hold)
 		s.touches, s.byPath[l.Path] = append(s.touches, t), t
 		return err
 	})

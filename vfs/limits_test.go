@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/cairn/cairn/vfs"
+	"github.com/cairn/cairn/vfs/internal/record"
 )
 
 func TestEveryWayToGrowMeetsTheQuota(t *testing.T) {
@@ -114,4 +115,39 @@ func inFakeTime(t *testing.T, test func(*testing.T)) {
 		defer runtime.GC()
 	}
 	synctest.Test(t, test)
+}
+
+func TestWhatIsPastALimitIsRefused(t *testing.T) {
+	f := newFixture(t)
+	wantErr(t, second(f.Snapshot("", strings.Repeat("x", 64<<10+1))), fs.ErrInvalid)
+	longest := must(f.Snapshot("", strings.Repeat("\x00", 64<<10)))
+	if len(must(f.FindSnapshot(longest.ID)).Message) != 64<<10 {
+		t.Error("the longest message was not kept")
+	}
+	_, _, err := f.UpdateOnce("", "key", func(*vfs.Files) ([]byte, error) { return make([]byte, 4<<20+1), nil })
+	wantErr(t, err, fs.ErrInvalid)
+	wantErr(t, f.MkdirAll(strings.Repeat("x/../", 10_000)+"y", 0o755), syscall.ENAMETOOLONG)
+	wantErr(t, second(f.Stat("x")), syscall.ENOENT)
+
+	routes := make([]record.Route, 255)
+	for i := range routes {
+		routes[i] = record.Route{Path: record.Raw(fmt.Sprintf("/%03d", i)), Source: "mem:"}
+	}
+	root := must(f.store.Root("workspace/w"))
+	rec := must(record.Load[record.Workspace](f.store, root))
+	rec.Setup = must(record.PutSetup(f.store, record.Setup{Routes: routes}))
+	check(f.store.MoveRoot("workspace/w", root, must(record.Put(f.store, rec))))
+	f.crash()
+	check(f.Attach(vfs.Route{Path: "/last", Source: "mem:"}))
+	wantErr(t, f.Attach(vfs.Route{Path: "/more", Source: "mem:"}), fs.ErrInvalid)
+}
+
+func TestAHostRouteGoesOnlySoDeep(t *testing.T) {
+	f, dir := newFixture(t), t.TempDir()
+	deepest := strings.Repeat("/d", vfs.MaxDepth)
+	check(os.MkdirAll(dir+deepest+"/d", 0o755))
+	check(f.Attach(vfs.Route{Path: "/host", Source: "dir:" + dir, Write: true}))
+	defer func() { check(f.all.Close()) }()
+	wantErr(t, f.Mkdir("/host"+deepest+"/e", 0o755), syscall.ENAMETOOLONG)
+	wantErr(t, second(f.Open("/host"+deepest+"/d")), syscall.ENAMETOOLONG)
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/cairn/cairn/store"
@@ -66,10 +65,10 @@ func (l *landing) merge(ctx context.Context, base, theirs tree.Entry, settle Set
 	}
 	rules := delta.Rules{Settle: settle.lines(), Names: [2]string{we, they}}
 	merged, conflicts, err := delta.NewWalk(ctx, l.hold).Merge(base, l.roots[0], theirs, rules)
+	shown := map[string]bool{"": true} // a private route has several entries for a path, and some for none
 	for _, c := range conflicts {
-		at := private.Shown(c.Path)
-		if at == c.Path || at != "" && !slices.ContainsFunc(settled, func(c Conflict) bool { return c.Path == at }) {
-			settled = append(settled, Conflict{at, private.Show(c.Reason)})
+		if at := private.Shown(c.Path); at == c.Path || !shown[at] {
+			settled, shown[at] = append(settled, Conflict{at, private.Show(c.Reason)}), true
 		}
 	}
 	switch {

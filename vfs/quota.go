@@ -28,7 +28,11 @@ func (q Quota) plus(bytes, files int64) Quota {
 	return Quota{sum(q.Bytes, max(0, bytes)), sum(q.Files, max(0, files))}
 }
 
-func times(size, names int64) int64 { return min(size, math.MaxInt64/names) * names }
+// times saturates. A tree from a remote may count too few names, so there is one at least.
+func times(size, names int64) int64 {
+	names = max(names, 1)
+	return min(size, math.MaxInt64/names) * names
+}
 
 // usageOf takes a tree and its scratch space, whose tmp is free.
 func usageOf(roots []tree.Entry) (used Quota) {

@@ -43,12 +43,12 @@ type point struct {
 // Snapshot commits the workspace and keeps its files as they are. Label and message may be empty.
 // A label must pass [CheckName], and one that is taken is [fs.ErrExist]. A message may have 64 KiB.
 func (w *Workspace) Snapshot(label, message string) (snap Snapshot, err error) {
+	if len(message) > record.MaxMessage {
+		return snap, w.wrap("snapshot", fmt.Errorf("%w: the message is over %d KiB", fs.ErrInvalid, record.MaxMessage>>10))
+	}
 	err = w.update("snapshot", func(rec *record.Workspace) error {
 		if err := w.checkLabel(rec, label); err != nil {
 			return err
-		}
-		if len(message) > record.MaxMessage {
-			return fmt.Errorf("%w: the message is over %d KiB", fs.ErrInvalid, record.MaxMessage>>10)
 		}
 		pin, err := record.PutSnapshot(w.store, record.Snapshot{Tree: rec.Tree, Base: rec.Base, Message: message}, rec.Head)
 		if err != nil {

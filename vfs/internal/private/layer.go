@@ -89,6 +89,22 @@ func eachDifference(w *delta.Walk, x, y Layer, fn func(name string, x, y Layer) 
 	return nil
 }
 
+// Marks returns that of the source's file at l's path, and that of the one that was moved there. A stub always has the
+// second.
+func (l Layer) Marks(s *store.Store) (was, origin *Mark, err error) {
+	from, isStub := l.From, Flagged(l.Now) && !l.Now.IsDir()
+	if isStub {
+		from = l.Now
+	}
+	if was, err = ReadMark(s, l.Was); err == nil && l.Now != nil {
+		origin, err = ReadMark(s, from)
+	}
+	if err == nil && (isStub && origin == nil || was == nil && l.Was != nil && !l.Was.IsDir()) {
+		err = errBadMark
+	}
+	return was, origin, err
+}
+
 // Kept returns the file or the symlink that a mark describes, or nil if its bytes were not kept.
 func (l Layer) Kept(s *store.Store, m *Mark) (*tree.Entry, error) {
 	e, err := tree.Child(s, l.bytes, m.Key())
