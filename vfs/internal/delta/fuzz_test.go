@@ -74,9 +74,9 @@ func checkDiff(t *testing.T, a, b []string) {
 type files map[string]string
 
 // edited takes words such as "a/b=TEXT", where each byte is a line; "a/b>c/d", for a move; and "a/b", for a removal.
-func (was files) edited(script string) files {
-	now := maps.Clone(was)
-	words := strings.Fields(script)
+func (all files) edited(script string) files {
+	now := maps.Clone(all)
+	words := strings.Fields(strings.ReplaceAll(script, "\ufeff", " ")) // a merge moves that mark to the first line
 	for _, word := range words[:min(len(words), 12)] {
 		at, text, writes := strings.Cut(word, "=")
 		if from, to, moves := strings.Cut(at, ">"); moves {

@@ -108,12 +108,13 @@ func (l Layer) Marks(s *store.Store) (was, origin *Mark, err error) {
 // Kept returns the file or the symlink that a mark describes, or nil if its bytes were not kept.
 func (l Layer) Kept(s *store.Store, m *Mark) (*tree.Entry, error) {
 	e, err := tree.Child(s, l.bytes, m.Key())
-	if m.Target != "" {
+	switch {
+	case m.Target != "":
 		e = new(tree.Entry)
 		*e, err = tree.NewSymlink(m.Target)
-	} else if m.Size == 0 {
+	case m.Size == 0:
 		e = new(tree.Entry)
-	} else if e != nil && !e.Mode.IsRegular() {
+	case e != nil && !e.Mode.IsRegular():
 		return nil, errBadMark
 	}
 	if e != nil {
