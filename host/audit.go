@@ -18,6 +18,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/cairn/cairn/host/internal/audit"
+	"github.com/cairn/cairn/host/internal/inner"
 	"github.com/cairn/cairn/store"
 	"github.com/cairn/cairn/vfs"
 	"github.com/cairn/cairn/wasi"
@@ -29,7 +30,7 @@ const (
 	maxAuditField    = 200
 )
 
-// Call is a tool call, a request or a job.
+// Call identifies a tool call, a request or a job in the audit log. Each of its texts is cut at 200 bytes.
 type Call struct {
 	ID        string `json:"id"` // the default is random
 	Workspace string `json:"workspace,omitempty"`
@@ -56,9 +57,6 @@ type AuditEntry struct {
 	Refused []string `json:"refused,omitempty"`
 	Omitted int      `json:"omitted,omitempty"`
 }
-
-// ErrThrottled is for a door to end a call with, if it was over a limit of rate.
-var ErrThrottled = errors.New("too many requests")
 
 // A call is in progress.
 type call struct {
@@ -131,7 +129,7 @@ func outcome(err error) string {
 		return fmt.Sprint("exit ", exit.Status)
 	case conflict:
 		return "conflict"
-	case errors.Is(err, ErrThrottled):
+	case errors.Is(err, inner.ErrThrottled):
 		return "throttled"
 	case audit.IsRefusal(err):
 		return "refused"
@@ -198,8 +196,10 @@ func (h *Host) Audit(workspace string) iter.Seq2[AuditEntry, error] {
 				return
 			}
 		}
-		for i := 0; i < len(outside) && yield(outside[i], nil); {
-			i++
+		for _, e := range outside {
+			if !yield(e, nil) {
+				return
+			}
 		}
 	}
 }

@@ -12,8 +12,8 @@ import (
 	"github.com/cairn/cairn/vfs"
 )
 
-// Result is what a plan did.
-type Result struct {
+// PlanResult is what a plan did.
+type PlanResult struct {
 	// Versions has one for each op: that of its Path, or of a move's To, once the whole plan was done.
 	Versions []string `json:"versions"`
 	// Repeated says that the plan's key had been used, so this is the first time's result.
@@ -27,12 +27,12 @@ type receipt struct {
 
 // Batch does all of a plan or none of it, durably, and nobody sees a part. If preconditions fail, the error
 // is a [*vfs.ConflictError] that lists them all. A key that was used for another plan is an error.
-func (w *Workspace) Batch(ctx context.Context, plan Plan) (Result, error) {
+func (w *Workspace) Batch(ctx context.Context, plan Plan) (PlanResult, error) {
 	defer w.takeTurn()()
 	return w.batch(ctx, plan, asOwner)
 }
 
-func (w *Workspace) batch(ctx context.Context, plan Plan, inside wrapper) (result Result, err error) {
+func (w *Workspace) batch(ctx context.Context, plan Plan, inside wrapper) (result PlanResult, err error) {
 	if err := plan.check(); err != nil {
 		return result, err
 	}
@@ -68,7 +68,7 @@ func (w *Workspace) batch(ctx context.Context, plan Plan, inside wrapper) (resul
 	if json.Unmarshal(data, &r) != nil || r.Plan != sum {
 		return result, fmt.Errorf("%w: the idempotency key %.140q was used for another plan", fs.ErrInvalid, plan.Key)
 	}
-	return Result{r.Versions, repeated}, nil
+	return PlanResult{r.Versions, repeated}, nil
 }
 
 func (p *Plan) run(ctx context.Context, e editor) (versions []string, err error) {

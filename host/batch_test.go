@@ -17,10 +17,10 @@ import (
 	"github.com/cairn/cairn/vfs"
 )
 
-func batch(w *host.Workspace, text string) (host.Result, error) {
+func batch(w *host.Workspace, text string) (host.PlanResult, error) {
 	plan, err := host.ReadPlan(strings.NewReader(text))
 	if err != nil {
-		return host.Result{}, err
+		return host.PlanResult{}, err
 	}
 	return w.Batch(context.Background(), plan)
 }
@@ -37,6 +37,7 @@ func TestAPlanThatIsRefusedChangesNothing(t *testing.T) {
 		first + `{"op":"write","path":"f","content":"","mode":"4755"}]`:               "not octal up to",
 		first + `{"op":"delete","path":"main.go","to":"x"}]`:                          `takes no "to"`,
 		first + `{"op":"delete","path":"main.go","if_version":""}]`:                   "is empty",
+		first + strings.Repeat("{},", 1<<17):                                          "too long",
 		first + `{"op":"rm","path":"f"}]`:                                             "not write, edit",
 		first + `{"op":"delete","path":"f"}]`:                                         "op 2: delete f: no such file",
 		first + `{"op":"move","path":"new/f","to":"main.go"}]`:                        "file exists",
@@ -46,7 +47,7 @@ func TestAPlanThatIsRefusedChangesNothing(t *testing.T) {
 		first + `{"op":"check","path":"main.go","if_version":"absent"}]`:              "conflict at main.go",
 	} {
 		if _, err := batch(w, text); !strings.Contains(fmt.Sprint(err), want) || must(w.Modified()) {
-			t.Errorf("%s: %v", text, err)
+			t.Errorf("%.200s: %v", text, err)
 		}
 	}
 }

@@ -28,7 +28,8 @@ type wrapper func(files *vfs.Files, fn func(editor) error) error
 
 func asOwner(files *vfs.Files, fn func(editor) error) error { return fn(editor{files, files, nil}) }
 
-// Version returns that of what a path leads to, or Absent. Equal versions prove equal bytes: see [vfs.Version].
+// Version returns the version of what a path leads to, or [Absent], for [Op.IfVersion].
+// Equal versions prove equal bytes: see [vfs.Version].
 func Version(files *vfs.Files, path string) (string, error) {
 	f, err := files.OpenFile(path, vfs.OpenFrozen|vfs.OpenPeek, 0)
 	if errors.Is(err, syscall.ENOENT) || errors.Is(err, syscall.ENOTDIR) {
@@ -59,7 +60,7 @@ func (e editor) checkVersions(ops []Op) error {
 	return nil
 }
 
-func (e editor) do(op *Op, budget *int64) (done Done, err error) {
+func (e editor) do(op *Op, budget *int64) (done OpResult, err error) {
 	switch files := e.files; op.Op {
 	case "write":
 		err = e.write(op)
@@ -98,7 +99,7 @@ func (e editor) write(op *Op) error {
 	return err
 }
 
-func (e editor) edit(op *Op, budget *int64) (done Done, err error) {
+func (e editor) edit(op *Op, budget *int64) (done OpResult, err error) {
 	info, _ := e.files.Stat(op.Path) // reading says what is wrong
 	if *budget -= info.Size; info.Size > maxEditSize || *budget < 0 {
 		return done, fmt.Errorf("edit %s: %w: the limit is %d MiB, and %d MiB in one plan", op.Path, syscall.EFBIG, maxEditSize>>20, maxEditTotal>>20)
@@ -112,5 +113,5 @@ func (e editor) edit(op *Op, budget *int64) (done Done, err error) {
 		return done, &fs.PathError{Op: "edit", Path: op.Path, Err: err}
 	}
 	*budget -= max(0, int64(len(data))-info.Size)
-	return Done{Replaced: len(edit.Splices), Line: edit.Line, Encoding: edit.Encoding.String()}, e.unmasked.WriteFile(op.Path, data, filePerm)
+	return OpResult{Replaced: len(edit.Splices), Line: edit.Line, Encoding: edit.Encoding.String()}, e.unmasked.WriteFile(op.Path, data, filePerm)
 }

@@ -77,3 +77,10 @@ func TestLargeAppendsAreWhole(t *testing.T) {
 		t.Errorf("the appends came as %s", runs)
 	}
 }
+
+func TestAPolicyOverTheLimitIsNotCutShort(t *testing.T) {
+	text := "\xff\xfe\x00\x00" + strings.Repeat("#\x00\x00\x00", 64<<10+1)
+	if _, err := host.ReadPolicy(strings.NewReader(text)); !errors.Is(err, fs.ErrInvalid) {
+		t.Errorf("in UTF-32, got %v", err)
+	}
+}

@@ -15,6 +15,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/cairn/cairn/host/internal/jsonlimit"
 )
 
 // Limits on a plan.
@@ -23,7 +25,7 @@ const (
 	maxPlanOps  = 10_000
 )
 
-// Plan is a transaction as data.
+// Plan is a transaction as data, of 1 to 10,000 ops: see [Workspace.Batch].
 type Plan struct {
 	// Key, unless empty, is an idempotency key: a plan sent again with it is not applied twice.
 	Key string `json:"idempotency_key,omitempty"`
@@ -74,6 +76,9 @@ func ReadPlan(r io.Reader) (plan Plan, err error) {
 		return plan, errors.New("the plan is not UTF-8; give other bytes as content_base64")
 	case trimmed[0] == '[':
 		into = &plan.Ops
+	}
+	if err := jsonlimit.Check(data); err != nil {
+		return plan, fmt.Errorf(`the plan is too long: it may have %d "ops", and %w`, maxPlanOps, err)
 	}
 	d := json.NewDecoder(bytes.NewReader(data))
 	d.DisallowUnknownFields()

@@ -5,11 +5,11 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
-	"hash/maphash"
 	"io"
 	"os"
 	"sync"
 
+	"github.com/cairn/cairn/host/internal/inner"
 	"github.com/cairn/cairn/host/internal/policy"
 	"github.com/cairn/cairn/store"
 	"github.com/cairn/cairn/vfs"
@@ -49,10 +49,10 @@ func (s settings) withPolicy(text, dir string) (string, error) {
 	return string(data), err
 }
 
-// ReadPolicy returns the text of a policy file, in any encoding, or an error that gives the line of its mistake.
+// ReadPolicy returns the text of a policy file, in any encoding and of up to 64 KiB, or an error that gives the line of its mistake.
 // docs/policy.md describes it.
 func ReadPolicy(r io.Reader) (string, error) {
-	data, err := io.ReadAll(io.LimitReader(r, 4*policy.MaxSize))
+	data, err := io.ReadAll(io.LimitReader(r, 4*(policy.MaxSize+2))) // too much even in UTF-32, after its byte-order mark
 	if err != nil {
 		return "", err
 	}
@@ -80,13 +80,7 @@ func (w *Workspace) SetPolicy(text string) error {
 	if err := w.SetSettings(stored); err != nil {
 		return err
 	}
-	return cmp.Or(w.RemoveAll(ResultsDir), w.Sync()) // they were made under the old one
-}
-
-// Origin returns the absolute path of the directory or the archive that the workspace came from, or "".
-func (w *Workspace) Origin() string {
-	s, _ := parseSettings(w.Settings())
-	return cmp.Or(w.Source().Dir, string(s.Archive))
+	return cmp.Or(w.RemoveAll(inner.ResultsDir), w.Sync()) // they were made under the old one
 }
 
 // guards keeps parsed policies by their settings.
@@ -123,13 +117,4 @@ func (g *guards) of(text string) (guard policy.Guard, err error) {
 func (g *guards) wrap(fsys vfs.FS, settings string) (vfs.FS, error) {
 	guard, err := g.of(settings)
 	return guard.Wrap(fsys), err
-}
-
-// locks are shared out by name. Names may share one, so none is held while another of the same set is taken.
-type locks [256]sync.RWMutex
-
-var lockSeed = maphash.MakeSeed()
-
-func (l *locks) of(name string) *sync.RWMutex {
-	return &l[maphash.String(lockSeed, name)%uint64(len(l))]
 }

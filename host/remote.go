@@ -35,14 +35,14 @@ func (o BucketOpener) open(address string) (remote.Bucket, error) {
 	return o(address)
 }
 
-// RemoteOptions may be nil.
+// RemoteOptions say how to reach a remote. A nil *RemoteOptions gives the defaults.
 type RemoteOptions struct {
 	KeyFile string       // see [remote.Address]
 	Create  bool         // make the remote if it is not there, as for a push
 	Bucket  BucketOpener // in place of Options.Buckets, for other credentials
 }
 
-// Remote opens the one at a URL, such as "file:///backups" or "s3://bucket/prefix", without any workspace's name.
+// Remote opens the remote at a URL, such as "file:///backups" or "s3://bucket/prefix", without any workspace's name.
 func (h *Host) Remote(ctx context.Context, url string, opts *RemoteOptions) (_ *remote.Remote, err error) {
 	o := *cmp.Or(opts, &RemoteOptions{})
 	if o.Bucket == nil {
@@ -64,7 +64,7 @@ func (h *Host) Remote(ctx context.Context, url string, opts *RemoteOptions) (_ *
 	return r, nil
 }
 
-// Push is [vfs.Workspace.Push], with the workspace's policy.
+// Push is [vfs.Workspace.Push], with the workspace's policy in place of the options' Settings.
 func (w *Workspace) Push(ctx context.Context, snapshot string, to *remote.Remote, name string, opts *vfs.PushOptions) (remote.Sent, error) {
 	o := *cmp.Or(opts, &vfs.PushOptions{})
 	var err error
@@ -74,7 +74,8 @@ func (w *Workspace) Push(ctx context.Context, snapshot string, to *remote.Remote
 	return w.Workspace.Push(ctx, snapshot, to, name, &o)
 }
 
-// PullOptions may be nil. The limits and the policy are for a new workspace.
+// PullOptions are those of [vfs.PullOptions], with the limits and the policy for a workspace that the pull makes.
+// A nil *PullOptions gives the defaults.
 type PullOptions struct {
 	Lazy     bool // see [vfs.PullOptions]
 	Settle   vfs.Settle

@@ -35,7 +35,8 @@ func (w *Workspace) RunAtomic(ctx context.Context, job wasi.Job) error {
 	})
 }
 
-// AdmitJob is [wasi.Runner.Admit] for the Host's jobs, so that a native program counts as one.
+// AdmitJob is [wasi.Runner.Admit] for the Host's jobs. It is for work that runs some other way, as in an agent's
+// own Shell, and should count as one of them.
 func (h *Host) AdmitJob(ctx context.Context, timeout time.Duration) (leave func(), err error) {
 	return h.runner.Admit(ctx, timeout)
 }

@@ -39,7 +39,7 @@ type WorkspaceStats struct {
 	Only         store.Size `json:"only"` // what dropping it alone would free
 }
 
-// Stats takes time in proportion to the number of objects and workspaces.
+// Stats measures the store. It takes time in proportion to the number of objects and workspaces.
 func (h *Host) Stats(ctx context.Context) (st Stats, err error) {
 	names, err := h.List()
 	if err != nil {

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cairn/cairn/host/internal/inner"
 	"github.com/cairn/cairn/store"
 	"github.com/cairn/cairn/vfs"
 )
@@ -35,7 +36,7 @@ const (
 
 var rights = []Right{RightRead, RightWrite, RightRun, RightManage, RightMetrics, RightAdmin}
 
-// Token is what a bearer token may do.
+// Token says what the bearer of a secret may do: see [Host.AddToken].
 type Token struct {
 	ID   string `json:"id"`
 	Name string `json:"name,omitempty"` // for people
@@ -59,7 +60,7 @@ type storedToken struct {
 }
 
 // ErrBadToken is a secret that is unknown, revoked or expired. It is [fs.ErrPermission].
-var ErrBadToken error = plainError{"the token is unknown, revoked or expired", fs.ErrPermission}
+var ErrBadToken = inner.Errorf(fs.ErrPermission, "the token is unknown, revoked or expired")
 
 // Can reports whether t has a right, in some workspace at least.
 func (t *Token) Can(right Right) bool {
@@ -142,7 +143,7 @@ func (h *Host) writeToken(id string, row []byte) error {
 func (h *Host) RevokeToken(id string) error {
 	id = tokenID(id)
 	if _, err := h.tokens().Get(id); errors.Is(err, store.ErrNotFound) {
-		return plainError{fmt.Sprintf("no token %.12q", id), fs.ErrNotExist}
+		return inner.Errorf(fs.ErrNotExist, "no token %.12q", id)
 	} else if err != nil {
 		return err
 	}
@@ -163,8 +164,9 @@ func (h *Host) Tokens() (tokens []Token, err error) {
 			return tokens, err
 		}
 		for _, row := range rows {
-			t := Token{ID: row.Key}
-			_ = json.Unmarshal(row.Value, &t) // a damaged one can still be revoked
+			var t Token
+			_ = json.Unmarshal(row.Value, &t)
+			t.ID = row.Key // so a damaged one can still be revoked
 			tokens, from = append(tokens, t), row.Key+"\x00"
 		}
 	}

@@ -5,15 +5,13 @@ import (
 	"context"
 	"errors"
 	"iter"
+	"path"
 
 	"github.com/cairn/cairn/host/internal/audit"
 	"github.com/cairn/cairn/host/internal/policy"
 	"github.com/cairn/cairn/vfs"
 	"github.com/cairn/cairn/vfs/search"
 )
-
-// ResultsDir is where results that are too large for a model are saved. It is in scratch space.
-const ResultsDir = vfs.ScratchDir + "/results"
 
 // View is a workspace as an agent sees it, for one call: under its policy, and with the paths that it uses in the
 // audit log. A [Workspace] itself is its owner's, and is held to neither.
@@ -55,6 +53,8 @@ func (v *View) still() policy.Guard {
 	return guard
 }
 
+func clean(name string) string { return path.Clean("/" + name) }
+
 // At returns the files of a snapshot, under today's policy.
 func (v *View) At(snapshot string) (*vfs.Files, error) {
 	snap, err := v.w.FindSnapshot(snapshot)
@@ -63,10 +63,6 @@ func (v *View) At(snapshot string) (*vfs.Files, error) {
 	}
 	return v.wrap(v.still(), snap.Tree.Files()), nil
 }
-
-// Unlogged returns Files without the audit log, for what a tool looks at and does not show: a path that might have
-// been meant, say.
-func (v *View) Unlogged() *vfs.Files { return v.quiet }
 
 // Grep is [search.Grep]. The log gets where it began and the files that matched, and not all that were searched.
 func (v *View) Grep(ctx context.Context, q search.Query) iter.Seq2[search.Line, error] {

@@ -38,7 +38,7 @@ func (v *View) transact(update func(inside wrapper) error) error {
 }
 
 // Batch is [Workspace.Batch].
-func (v *View) Batch(ctx context.Context, plan Plan) (result Result, err error) {
+func (v *View) Batch(ctx context.Context, plan Plan) (result PlanResult, err error) {
 	err = v.transact(func(inside wrapper) error {
 		result, err = v.w.batch(ctx, plan, inside)
 		return err
@@ -81,8 +81,8 @@ func (w *Workspace) takeTurn() (done func()) {
 	return turn.RUnlock
 }
 
-// Done is what one op did.
-type Done struct {
+// OpResult is what one op did.
+type OpResult struct {
 	Version string // that of its Path, or of a move's To
 	// Outside, unless empty, names the live route or the scratch space that it changed, where no undo reaches.
 	Outside string
@@ -91,8 +91,8 @@ type Done struct {
 	Encoding       string
 }
 
-// Do is Batch for one op, which can be on a live route too.
-func (v *View) Do(ctx context.Context, op Op) (done Done, err error) {
+// Do is Batch for one op. Unlike a plan, that can change a live route.
+func (v *View) Do(ctx context.Context, op Op) (done OpResult, err error) {
 	if problem := op.problem(); problem != "" {
 		return done, invalid(problem)
 	}

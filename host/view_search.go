@@ -59,14 +59,3 @@ func (v *View) outsideRoutes() (paths []string) {
 	}
 	return paths
 }
-
-// Describe is [search.Describe]. The log gets the file only if there is something to show of it.
-func (v *View) Describe(path string) search.Overview {
-	o := search.Describe(v.quiet, path, Decoding())
-	if o != (search.Overview{}) {
-		if f, err := v.Open(path); err == nil {
-			defer f.Close()
-		}
-	}
-	return o
-}

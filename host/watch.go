@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"iter"
-	"path"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -14,8 +13,6 @@ import (
 	"github.com/cairn/cairn/vfs"
 	"github.com/cairn/cairn/vfs/search"
 )
-
-func clean(name string) string { return path.Clean("/" + name) }
 
 // Watch says which changes to report.
 type Watch struct {

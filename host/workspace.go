@@ -22,6 +22,12 @@ func (w *Workspace) As(actor string) *Workspace {
 	return &Workspace{w.Workspace.As(actor), w.host, actor}
 }
 
+// Origin returns the absolute path of the directory or the archive that the workspace came from, or "".
+func (w *Workspace) Origin() string {
+	s, _ := parseSettings(w.Settings())
+	return cmp.Or(w.Source().Dir, string(s.Archive))
+}
+
 // ForkOptions are what a fork does not inherit: each that is zero is its parent's, but for the TTL.
 type ForkOptions struct {
 	vfs.Limits

@@ -1,5 +1,6 @@
 // Package agent has the tools that a model calls to work in a workspace. MCP, HTTP and "cairn call" serve them
-// unchanged, and a program can hand them to a model itself. docs/agents.md describes each.
+// unchanged, and a program can hand them to a model itself: make an [Agent] with [New], give the model its
+// [Agent.Tools], and pass what it asks for to [Agent.Call]. docs/agents.md describes each tool.
 //
 // A call is made through a [host.View], so it is under the workspace's policy and in its audit log.
 package agent
@@ -15,12 +16,13 @@ import (
 	"time"
 
 	"github.com/cairn/cairn/host"
+	"github.com/cairn/cairn/host/internal/inner"
 	"github.com/cairn/cairn/vfs/search"
 )
 
 // Limits on a call.
 const (
-	// MaxArguments is the size of the largest that a door accepts.
+	// MaxArguments is how many bytes of JSON a call's arguments may be.
 	MaxArguments = 16 << 20
 
 	defaultResult = 32 << 10
@@ -29,7 +31,7 @@ const (
 	timeLimit     = 2 * time.Minute
 )
 
-// Options may be nil.
+// Options choose an Agent's tools, and say how its calls are recorded. A nil *Options gives the defaults.
 type Options struct {
 	// Actor is who checkpoints and the audit log say made a change. Undo takes back only that actor's.
 	// The default is "agent".
@@ -118,10 +120,10 @@ func list(tools []*definition) string {
 	return cmp.Or(strings.Join(names, ", "), "none")
 }
 
-// Tools describes all that there are.
+// Tools describes every tool that an Agent can serve.
 func Tools() []Tool { return describeAll(definitions) }
 
-// Tools describes those that a serves.
+// Tools describes the tools that a serves, for a model to choose from.
 func (a *Agent) Tools() []Tool { return describeAll(a.tools) }
 
 func describeAll(definitions []*definition) []Tool {
@@ -131,6 +133,23 @@ func describeAll(definitions []*definition) []Tool {
 	}
 	return tools
 }
+
+// A call is one use of a tool.
+type call struct {
+	*host.View
+	innerView
+	ctx       context.Context
+	workspace *host.Workspace
+	actor     string
+	budget    int    // bytes of text
+	notes     string // lines that go before the result
+	image     *Image
+	admitJob  func() (leave func(), err error) // may be nil
+	shell     Shell                            // may be nil
+	embedder  search.Embedder
+}
+
+type innerView = inner.View
 
 // Call runs a tool with arguments in JSON, for up to two minutes or execute's timeout. Its changes are durable when it returns.
 func (a *Agent) Call(ctx context.Context, tool string, arguments json.RawMessage) (result Result) {
@@ -148,7 +167,7 @@ func (a *Agent) Call(ctx context.Context, tool string, arguments json.RawMessage
 		}()
 		d := find(a.tools, tool)
 		if d == nil && action == tool {
-			return plainError{fmt.Sprintf("%s is not served here; these are: %s", tool, list(a.tools)), fs.ErrPermission}
+			return inner.Errorf(fs.ErrPermission, "%s is not served here; these are: %s", tool, list(a.tools))
 		} else if d == nil {
 			return invalid("there is no tool %.60q; there are: %s", tool, list(a.tools))
 		}
@@ -190,20 +209,11 @@ func (a *Agent) view(ctx context.Context, action string, c *call, fn func() erro
 				err = fmt.Errorf("a bug in cairn: %v", p)
 			}
 		}()
-		c.ctx, c.View = ctx, v
+		c.ctx, c.View, c.innerView = ctx, v, inner.ViewOf(v)
 		return fn()
 	})
 }
 
-// plainError has a message of its own, and is one of io/fs's errors.
-type plainError struct {
-	message string
-	is      error
-}
-
-func (e plainError) Error() string { return e.message }
-func (e plainError) Unwrap() error { return e.is }
-
 func invalid(format string, args ...any) error {
-	return plainError{fmt.Sprintf(format, args...), fs.ErrInvalid}
+	return inner.Errorf(fs.ErrInvalid, format, args...)
 }

@@ -2,6 +2,7 @@ package agent_test
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/cairn/cairn/host"
 	"github.com/cairn/cairn/host/agent"
+	"github.com/cairn/cairn/host/internal/inner"
 	"github.com/cairn/cairn/vfs"
 )
 
@@ -171,13 +173,13 @@ func TestParallelEditsAllLand(t *testing.T) {
 
 func TestLargeResultsAreSaved(t *testing.T) {
 	d := newDesk(t, ".gitignore", "*.txt\n", "f", strings.Repeat("a line that matches "+strings.Repeat("x", 80)+"\n", 900)+"matches at last\n").with(&agent.Options{ReadOnly: true})
-	data := d.ok("grep", args{"pattern": "matches"}, "/f:1:", "Cut after", host.ResultsDir)
+	data := d.ok("grep", args{"pattern": "matches"}, "/f:1:", "Cut after", inner.ResultsDir)
 	saved := data["saved_to"].(string)
 	if rows := len(data["matches"].([]any)); rows == 0 || rows > 100 || data["truncated"] != true {
 		t.Errorf("%d rows", rows)
 	}
 	d.ok("read_file", args{"file_path": saved, "offset": -1}, "/f:901:matches at last")
-	d.ok("grep", args{"pattern": "at last", "path": host.ResultsDir}, saved)
+	d.ok("grep", args{"pattern": "at last", "path": inner.ResultsDir}, saved)
 	d.ok("diff", nil, "Nothing has changed")
 	d.fails("write_file", args{"file_path": "x", "content": ""}, "not served")
 
@@ -239,4 +241,10 @@ func TestWhatIsHiddenStaysSoWhenItIsCopiedOrApplied(t *testing.T) {
 	d.ok("write_file", args{"file_path": "a/conf", "content": "postgres://app:a-guess@db\n"})
 	check(d.w.Chmod("a/conf", 0o755))
 	d.ok("diff", args{"path": "a", "names_only": true}, "Nothing has changed")
+}
+
+func TestArgumentsWithTooManyValuesAreNotDecoded(t *testing.T) {
+	d, many := newDesk(t), "["+strings.Repeat("0,", 1<<17)+"0]"
+	d.fails("read_many", args{"paths": json.RawMessage(many)}, "131,072 values")
+	d.fails("read_many", args{"paths": many}, "131,072 values")
 }

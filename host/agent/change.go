@@ -65,7 +65,7 @@ func (c *call) lostForm(path, content string) string {
 	return ""
 }
 
-func outside(done host.Done) string {
+func outside(done host.OpResult) string {
 	if done.Outside == "" {
 		return ""
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"unicode"
 
@@ -77,6 +78,7 @@ func (c *call) nearest(wanted string) (paths []string) {
 		if err != nil {
 			continue
 		}
+		rest := sync.OnceValue(func() int { return distance(fold(queue[0]), path.Clean(wantedDir), 20) })
 		for info, err := range vfs.Entries(dir.Handle()) {
 			if left--; err != nil || left < 0 || seen[queue[0]] {
 				break
@@ -90,7 +92,7 @@ func (c *call) nearest(wanted string) (paths []string) {
 				d = allowed
 			}
 			if d <= allowed && at != wanted {
-				found = append(found, candidate{at, d, distance(fold(queue[0]), path.Clean(wantedDir), 20)})
+				found = append(found, candidate{at, d, rest()})
 			}
 		}
 		seen[queue[0]] = true

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cairn/cairn/host"
+	"github.com/cairn/cairn/host/internal/inner"
 	"github.com/cairn/cairn/vfs"
 )
 
@@ -89,7 +89,7 @@ func (o *output[Row]) finish(narrow string) (text string, rows []Row, c cut) {
 
 func (c *call) save(text string) (path string, err error) {
 	c.expire(int64(len(text)))
-	path = host.ResultsDir + "/" + strings.ToLower(rand.Text()[:10]) + ".txt"
+	path = inner.ResultsDir + "/" + strings.ToLower(rand.Text()[:10]) + ".txt"
 	if err = c.WithParents(path, func() error { return c.WriteFile(path, []byte(text), 0o644) }); err == nil {
 		err = c.workspace.Sync()
 	}
@@ -102,10 +102,10 @@ func (c *call) save(text string) (path string, err error) {
 // expire removes the saved results that are too old, or leave too little room for a new one.
 func (c *call) expire(room int64) {
 	files := c.Unlogged()
-	dir, err := files.OpenFile(host.ResultsDir, vfs.OpenDirectory|vfs.OpenNoFollow, 0)
+	dir, err := files.OpenFile(inner.ResultsDir, vfs.OpenDirectory|vfs.OpenNoFollow, 0)
 	if err != nil {
 		if room > 0 {
-			_ = files.Unlink(host.ResultsDir) // a symlink would lead them into the diff
+			_ = files.Unlink(inner.ResultsDir) // a symlink would lead them into the diff
 		}
 		return
 	}

@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"context"
 	"fmt"
 	"path"
 	"path/filepath"
@@ -9,26 +8,9 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
-
-	"github.com/cairn/cairn/host"
-	"github.com/cairn/cairn/vfs/search"
 )
 
 const maxPath = 4096
-
-// A call is one use of a tool.
-type call struct {
-	*host.View
-	ctx       context.Context
-	workspace *host.Workspace
-	actor     string
-	budget    int    // bytes of text
-	notes     string // lines that go before the result
-	image     *Image
-	admitJob  func() (leave func(), err error) // may be nil
-	shell     Shell                            // may be nil
-	embedder  search.Embedder
-}
 
 // path returns what a model means by one: from the root, with what show quoted read back, and with the directory
 // that the workspace came from taken for its root.
@@ -95,28 +77,4 @@ func show(path string) string {
 		return strconv.Quote(path)
 	}
 	return path
-}
-
-// clip returns valid UTF-8 of up to n bytes.
-func clip(text string, n int) string {
-	const mark = "[...]"
-	if text = strings.ToValidUTF8(text, "\ufffd"); len(text) > n {
-		return strings.ToValidUTF8(text[:max(0, n-len(mark))], "") + mark
-	}
-	return text
-}
-
-func plural[N int | int64](n N, one, many string) string {
-	if n == 1 {
-		return "1 " + one
-	}
-	return fmt.Sprint(n, " ", many)
-}
-
-// when returns text if it applies.
-func when(applies bool, text string) string {
-	if applies {
-		return text
-	}
-	return ""
 }

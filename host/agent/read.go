@@ -13,7 +13,7 @@ import (
 	"syscall"
 	"unicode/utf8"
 
-	"github.com/cairn/cairn/host"
+	"github.com/cairn/cairn/host/internal/inner"
 	"github.com/cairn/cairn/host/internal/textfile"
 	"github.com/cairn/cairn/vfs"
 )
@@ -61,7 +61,7 @@ func (c *call) readFile(args readArgs) (string, readData, error) {
 }
 
 func (c *call) read(path string, args readArgs, budget int, images bool) (text string, d readData, err error) {
-	if strings.HasPrefix(path, host.ResultsDir) {
+	if strings.HasPrefix(path, inner.ResultsDir) {
 		c.expire(0)
 	}
 	f, err := c.OpenFile(path, vfs.OpenFrozen, 0)

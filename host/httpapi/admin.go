@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/cairn/cairn/host"
+	"github.com/cairn/cairn/host/httpapi/internal/param"
 	"github.com/cairn/cairn/vfs"
 	"github.com/cairn/cairn/vfs/source"
 )
@@ -73,7 +74,7 @@ func (s *Server) addAdmin() {
 	asOwner(s, operation{id: "attach", route: "POST " + inWorkspace + "/routes", summary: "Attach a route"}, attach)
 	asOwner(s, operation{id: "detach", route: "DELETE " + inWorkspace + "/routes", summary: "Detach a route"},
 		func(_ *request, w *host.Workspace, in *struct {
-			Named
+			param.Workspace
 			Path string `query:"path" required:"true"`
 		}) error {
 			return w.Detach(in.Path)
@@ -90,7 +91,7 @@ func (s *Server) addAdmin() {
 		})
 }
 
-func getPolicy(r *request, w *host.Workspace, _ *Named) error {
+func getPolicy(r *request, w *host.Workspace, _ *param.Workspace) error {
 	text, err := w.Policy()
 	if err == nil {
 		r.w.Header().Set("Content-Type", "application/yaml")
@@ -99,7 +100,7 @@ func getPolicy(r *request, w *host.Workspace, _ *Named) error {
 	return err
 }
 
-func setPolicy(r *request, w *host.Workspace, _ *Named) error {
+func setPolicy(r *request, w *host.Workspace, _ *param.Workspace) error {
 	text, err := host.ReadPolicy(r.Body)
 	if err != nil {
 		return err
@@ -108,7 +109,7 @@ func setPolicy(r *request, w *host.Workspace, _ *Named) error {
 }
 
 func attach(_ *request, w *host.Workspace, in *struct {
-	Named
+	param.Workspace
 	Body newRoute
 }) error {
 	if dir, ok := strings.CutPrefix(in.Body.Source, "dir:"); ok && !filepath.IsAbs(dir) || in.Body.Credentials != "" && !filepath.IsAbs(in.Body.Credentials) {
@@ -118,7 +119,7 @@ func attach(_ *request, w *host.Workspace, in *struct {
 }
 
 func merge(r *request, w *host.Workspace, in *struct {
-	Named
+	param.Workspace
 	Body mergeRequest
 }) error {
 	_, err := w.Merge(r.Context(), in.Body.From, map[string]vfs.Settle{"ours": vfs.Ours, "theirs": vfs.Theirs, "markers": vfs.Markers}[in.Body.Settle])
@@ -126,7 +127,7 @@ func merge(r *request, w *host.Workspace, in *struct {
 }
 
 func apply(r *request, in *struct {
-	Named
+	param.Workspace
 	Body applyRequest
 }) (out applied, err error) {
 	w, err := r.open()
@@ -142,7 +143,7 @@ func apply(r *request, in *struct {
 }
 
 func audit(r *request, in *struct {
-	Named
+	param.Workspace
 	Since time.Time `query:"since"`
 }) error {
 	r.w.Header().Set("Content-Type", "application/jsonl")

@@ -16,11 +16,11 @@ import (
 	"time"
 
 	"github.com/cairn/cairn/host"
-	"github.com/cairn/cairn/host/agent"
+	"github.com/cairn/cairn/host/internal/mcpserver"
 )
 
 const (
-	maxBody      = agent.MaxArguments + 64<<10 // of any request but an upload
+	maxBody      = mcpserver.MaxMessage // of any request but an upload
 	recheckEvery = time.Second
 )
 

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/cairn/cairn/host"
+	"github.com/cairn/cairn/host/httpapi/internal/param"
 )
 
 const (
@@ -17,7 +18,7 @@ const (
 )
 
 type changesInput struct {
-	Named
+	param.Workspace
 	Glob     string `query:"glob" doc:"Only these paths; without a slash, names at any depth"`
 	Existing bool   `query:"existing" doc:"First report what matches already, as added"`
 	Once     bool   `query:"once" doc:"End after the first change"`

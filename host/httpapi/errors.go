@@ -15,10 +15,13 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/cairn/cairn/host"
+	"github.com/cairn/cairn/host/internal/inner"
 	"github.com/cairn/cairn/store"
 	"github.com/cairn/cairn/vfs"
 	"github.com/cairn/cairn/wasi"
 )
+
+const maxDetails = 1000 // in one problem
 
 // statusError has its own status, and for the audit log, a kind that goes with that.
 type statusError struct {
@@ -48,7 +51,7 @@ var statuses = []struct {
 	status int
 	of     []error
 }{
-	{http.StatusTooManyRequests, []error{host.ErrThrottled, wasi.ErrQueueTimeout}},
+	{http.StatusTooManyRequests, []error{inner.ErrThrottled, wasi.ErrQueueTimeout}},
 	{http.StatusUnauthorized, []error{host.ErrBadToken}},
 	{http.StatusInternalServerError, []error{store.ErrDamaged, store.ErrMoved, syscall.EIO}},
 	{http.StatusServiceUnavailable, []error{store.ErrClosed, context.Canceled}},
@@ -97,11 +100,22 @@ func (r *request) failure(err error) *huma.ErrorModel {
 	r.body.allow(time.Second) // the server reads on, to use the connection again
 	model := &huma.ErrorModel{Status: status, Title: http.StatusText(status), Detail: detail}
 	if e, ok := errors.AsType[*vfs.ConflictError](err); ok {
-		for _, c := range e.Conflicts[:min(len(e.Conflicts), 1000)] {
+		for _, c := range e.Conflicts[:min(len(e.Conflicts), maxDetails)] {
 			model.Errors = append(model.Errors, &huma.ErrorDetail{Location: c.Path, Message: c.Reason})
 		}
 	}
 	return model
+}
+
+// shortenProblem is for the library's own, in which each mistake quotes all of the object that has it.
+func shortenProblem(_ huma.Context, _ string, answer any) (any, error) {
+	if model, ok := answer.(*huma.ErrorModel); ok {
+		model.Errors = model.Errors[:min(len(model.Errors), maxDetails)]
+		for _, detail := range model.Errors {
+			detail.Value = nil
+		}
+	}
+	return answer, nil
 }
 
 // fail answers with an error, unless the answer has begun.

@@ -1,7 +1,9 @@
 package httpapi
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"io"
 	"io/fs"
 	"mime"
@@ -12,6 +14,8 @@ import (
 	"time"
 
 	"github.com/cairn/cairn/host"
+	"github.com/cairn/cairn/host/httpapi/internal/param"
+	"github.com/cairn/cairn/host/internal/inner"
 	"github.com/cairn/cairn/vfs"
 )
 
@@ -20,16 +24,8 @@ const (
 	anyBytes   = "application/octet-stream"
 )
 
-// Located is in the input of each operation on a file.
-type Located struct {
-	Named
-	Path        string `path:"path" doc:"Without its first slash; the others need no escaping"`
-	IfMatch     string `header:"If-Match" doc:"An ETag, which is the file's version in quotes, or *"`
-	IfNoneMatch string `header:"If-None-Match"`
-}
-
 type downloadInput struct {
-	Located
+	param.File
 	Snapshot string `query:"snapshot" doc:"A label or an id, to read the file as it was then"`
 	Range    string `header:"Range"`
 }
@@ -50,8 +46,6 @@ func (s *Server) addFiles() {
 	paths[strings.Replace(filesRoute, "...", "", 1)] = paths[filesRoute]
 	delete(paths, filesRoute)
 }
-
-func etag(version string) string { return `"` + version + `"` }
 
 func download(r *request, in *downloadInput) error {
 	return r.view(func(v *host.View) (err error) {
@@ -82,17 +76,42 @@ func download(r *request, in *downloadInput) error {
 		header.Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": path.Base(at)}))
 		header.Set("ETag", etag(version))
 		header.Set("Last-Modified", info.ModTime.UTC().Format(http.TimeFormat))
-		if in.IfMatch != "" && !matches(in.IfMatch, version) {
-			return problem(http.StatusPreconditionFailed, "the version of %s is %s", at, version)
+		if err := r.ifMatch(at, version); err != nil {
+			return err
 		}
-		r.Header.Del("If-Match")
+		if matches(r.list("If-None-Match"), version, true) {
+			header.Del("Last-Modified")
+			r.w.WriteHeader(http.StatusNotModified)
+			return nil
+		}
+		if strings.Count(in.Range, ",") >= maxRanges {
+			return problem(http.StatusRequestedRangeNotSatisfiable, "a download may have %d ranges", maxRanges)
+		}
+		r.Header.Del("If-Match") // the library reads both more narrowly
+		r.Header.Del("If-None-Match")
+		reading, stop := context.WithCancelCause(context.Background())
+		defer stop(nil)
 		content := &ranged{ResponseWriter: r.w, ctx: r.Context()}
-		http.ServeContent(content, r.Request, "", time.Time{}, io.NewSectionReader(f, 0, info.Size)) // a time cannot tell two writes in a second apart
+		http.ServeContent(content, r.Request, "", time.Time{}, io.NewSectionReader(stopping{f, stop}, 0, info.Size)) // a time cannot tell two writes in a second apart
 		if content.failed != 0 {
 			return problem(content.failed, "%s has %d bytes, and not that range", at, info.Size)
 		}
-		return content.err
+		return cmp.Or(context.Cause(reading), content.err)
 	})
+}
+
+// stopping tells of a read that fails, which the library does not.
+type stopping struct {
+	io.ReaderAt
+	stop context.CancelCauseFunc
+}
+
+func (s stopping) ReadAt(p []byte, off int64) (int, error) {
+	n, err := s.ReaderAt.ReadAt(p, off)
+	if err != nil && !errors.Is(err, io.EOF) {
+		s.stop(err)
+	}
+	return n, err
 }
 
 // ranged holds back the plain text of an error, and ends with its request.
@@ -121,24 +140,7 @@ func (r *ranged) Write(p []byte) (int, error) {
 	return r.ResponseWriter.Write(p)
 }
 
-// matches also takes a version without its quotes.
-func matches(header, version string) bool {
-	for tag := range strings.SplitSeq(header, ",") {
-		if tag = strings.TrimSpace(tag); version != host.Absent && (tag == "*" || strings.Trim(tag, `"`) == version) {
-			return true
-		}
-	}
-	return false
-}
-
-func (in *Located) admit(version string) error {
-	if in.IfMatch != "" && !matches(in.IfMatch, version) || matches(in.IfNoneMatch, version) {
-		return problem(http.StatusPreconditionFailed, "the version of /%s is %s", in.Path, version)
-	}
-	return nil
-}
-
-func upload(r *request, in *Located) (out uploaded, err error) {
+func upload(r *request, in *param.File) (out uploaded, err error) {
 	if r.ContentLength > r.meter.upload {
 		return out, &http.MaxBytesError{Limit: r.meter.upload}
 	}
@@ -148,8 +150,8 @@ func upload(r *request, in *Located) (out uploaded, err error) {
 	out.Path = "/" + in.Path
 	err = r.view(func(v *host.View) (err error) {
 		var admit func(string) error
-		if in.IfMatch+in.IfNoneMatch != "" {
-			admit = in.admit
+		if r.isConditional() {
+			admit = func(version string) error { return r.mayChange(out.Path, version) }
 		}
 		out.Version, err = v.Put(r.Context(), out.Path, http.MaxBytesReader(nil, r.Body, r.meter.upload), admit)
 		return err
@@ -160,13 +162,13 @@ func upload(r *request, in *Located) (out uploaded, err error) {
 	return out, err
 }
 
-func deleteFile(r *request, in *Located) error {
+func deleteFile(r *request, in *param.File) error {
 	return r.view(func(v *host.View) error {
 		op := host.Op{Op: "delete", Path: "/" + in.Path}
-		if in.IfMatch+in.IfNoneMatch != "" {
-			version, err := host.Version(v.Unlogged(), op.Path)
+		if r.isConditional() {
+			version, err := host.Version(inner.ViewOf(v).Unlogged(), op.Path)
 			if err == nil {
-				err = in.admit(version)
+				err = r.mayChange(op.Path, version)
 			}
 			if op.IfVersion = &version; err != nil {
 				return err

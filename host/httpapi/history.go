@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/cairn/cairn/host"
+	"github.com/cairn/cairn/host/httpapi/internal/param"
 	"github.com/cairn/cairn/vfs"
 	"github.com/cairn/cairn/vfs/patch"
 )
@@ -59,7 +60,7 @@ func newChanges(all []vfs.Change) changes {
 }
 
 type diffInput struct {
-	Named
+	param.Workspace
 	From string `query:"from" doc:"A snapshot; the default is base"`
 	To   string `query:"to" doc:"A snapshot; the default is the files as they are now"`
 }
@@ -71,7 +72,7 @@ func (s *Server) addHistory() {
 	addRaw(s, operation{id: "drop-snapshot", route: "DELETE " + inWorkspace + "/snapshots/{snapshot}", right: host.RightManage, status: http.StatusNoContent,
 		summary: "Drop a snapshot"},
 		func(r *request, in *struct {
-			Named
+			param.Workspace
 			Snapshot string `path:"snapshot"`
 		}) error {
 			w, err := r.open()
@@ -83,7 +84,7 @@ func (s *Server) addHistory() {
 	addRaw(s, operation{id: "restore", route: "POST " + inWorkspace + "/restore", right: host.RightWrite, status: http.StatusNoContent,
 		summary: "Put the files, or one path, back as a snapshot has them"},
 		func(r *request, in *struct {
-			Named
+			param.Workspace
 			Body restoreRequest
 		}) error {
 			return r.view(func(v *host.View) error { return v.Restore(r.Context(), in.Body.Snapshot, in.Body.Path) })
@@ -105,7 +106,7 @@ func (s *Server) addHistory() {
 }
 
 func listSnapshots(r *request, in *struct {
-	Named
+	param.Workspace
 	Checkpoints bool `query:"checkpoints" doc:"List the automatic ones too"`
 }) (out snapshots, err error) {
 	out.Snapshots = []snapshot{}
@@ -122,7 +123,7 @@ func listSnapshots(r *request, in *struct {
 }
 
 func takeSnapshot(r *request, in *struct {
-	Named
+	param.Workspace
 	Body *snapshotRequest
 }) (out snapshot, err error) {
 	if in.Body == nil {

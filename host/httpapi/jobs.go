@@ -13,6 +13,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/cairn/cairn/host"
+	"github.com/cairn/cairn/host/httpapi/internal/param"
 	"github.com/cairn/cairn/vfs"
 	"github.com/cairn/cairn/wasi"
 )
@@ -71,7 +72,7 @@ func (s *Server) addJobs() {
 }
 
 func runJob(r *request, in *struct {
-	Named
+	param.Workspace
 	Body job
 }) (out jobResult, err error) {
 	want := &in.Body

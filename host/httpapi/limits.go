@@ -12,6 +12,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/cairn/cairn/host"
+	"github.com/cairn/cairn/host/internal/inner"
 )
 
 // The limits of a token that has none of its own.
@@ -43,14 +44,14 @@ type places struct {
 func (p *places) take() (leave func(), err error) {
 	if p.taken.Add(1) > p.limit {
 		p.taken.Add(-1)
-		return func() {}, fmt.Errorf("%w: this token may have %d %s at a time", host.ErrThrottled, p.limit, p.what)
+		return func() {}, fmt.Errorf("%w: this token may have %d %s at a time", inner.ErrThrottled, p.limit, p.what)
 	}
 	return sync.OnceFunc(func() { p.taken.Add(-1) }), nil
 }
 
 func (m *meter) admit() (leave func(), err error) {
 	if !m.rate.Allow() {
-		return func() {}, fmt.Errorf("%w: this token may make %v a second", host.ErrThrottled, m.rate.Limit())
+		return func() {}, fmt.Errorf("%w: this token may make %v a second", inner.ErrThrottled, m.rate.Limit())
 	}
 	return m.requests.take()
 }

@@ -1,9 +1,11 @@
 package httpapi
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"net/http"
 	"strings"
 
@@ -11,6 +13,7 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"github.com/cairn/cairn/host"
+	"github.com/cairn/cairn/host/internal/jsonlimit"
 )
 
 const inWorkspace = "/v1/workspaces/{workspace}"
@@ -27,16 +30,12 @@ type operation struct {
 	readsOnly          bool   // it is not a GET, and can be served on a read-only server
 }
 
-// Named is in the input of each operation on a workspace.
-type Named struct {
-	Workspace string `path:"workspace"`
-}
-
 type answer[T any] struct{ Body T }
 
 func (s *Server) newAPI() {
 	config := huma.DefaultConfig("cairn", cmp.Or(s.opts.Version, "devel"))
 	config.OpenAPIPath, config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", "", nil
+	config.Transformers = []huma.Transformer{shortenProblem}
 	config.RejectUnknownQueryParameters = true
 	config.Info.Description = "Private workspaces for agents. An error is a problem document; 429 comes with Retry-After."
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}
@@ -48,7 +47,7 @@ func (s *Server) describe(op operation) huma.Operation {
 	method, path, _ := strings.Cut(op.route, " ")
 	o := huma.Operation{
 		OperationID: op.id, Method: method, Path: path, Summary: op.summary, DefaultStatus: op.status,
-		MaxBodyBytes: maxBody, BodyReadTimeout: -1,
+		MaxBodyBytes: -1, BodyReadTimeout: -1,
 		Middlewares: huma.Middlewares{func(ctx huma.Context, next func(huma.Context)) {
 			r := requestOf(ctx.Context())
 			if err := r.authorize(op, ctx); err != nil {
@@ -57,6 +56,12 @@ func (s *Server) describe(op operation) huma.Operation {
 			}
 			if strings.HasPrefix(r.Header.Get("Content-Type"), "application/x-www-form-urlencoded") { // curl -d says so of anything
 				r.Header.Set("Content-Type", "application/json")
+			}
+			if method == http.MethodPost && op.takes == "" {
+				if err := r.checkBody(ctx); err != nil {
+					r.fail(err)
+					return
+				}
 			}
 			next(ctx)
 		}},
@@ -68,6 +73,20 @@ func (s *Server) describe(op operation) huma.Operation {
 		o.Responses = map[string]*huma.Response{"200": {Description: "OK", Content: map[string]*huma.MediaType{op.gives: {}}}}
 	}
 	return o
+}
+
+// checkBody reads the JSON that the library is about to decode, and refuses one that has too much in it.
+func (r *request) checkBody(ctx huma.Context) error {
+	body, err := io.ReadAll(http.MaxBytesReader(nil, r.Body, maxBody))
+	if err != nil {
+		return err
+	}
+	if err := jsonlimit.Check(body); err != nil {
+		return problem(http.StatusRequestEntityTooLarge, "%v", err)
+	}
+	original, _ := humago.Unwrap(ctx)
+	original.Body = io.NopCloser(bytes.NewReader(body))
+	return nil
 }
 
 // describeBody comes after registering, or the library would read the body itself.

@@ -1,5 +1,6 @@
 // Package httpapi serves a Host over HTTP, and its agent tools over MCP too, to bearers of its tokens.
-// docs/http.md describes it, and so does the OpenAPI document at /openapi.json.
+// Make a token with [host.Host.AddToken] and a [Server] with [New], and call its Serve or hand it to an [http.Server].
+// docs/http.md describes the routes, and so does the OpenAPI document at /openapi.json.
 package httpapi
 
 import (
@@ -17,11 +18,11 @@ import (
 
 	"github.com/cairn/cairn/host"
 	"github.com/cairn/cairn/host/agent"
-	"github.com/cairn/cairn/host/mcp"
+	"github.com/cairn/cairn/host/internal/mcpserver"
 	"github.com/cairn/cairn/vfs/search"
 )
 
-// Options may be nil.
+// Options say what a Server serves, and to which web pages. A nil *Options gives the defaults.
 type Options struct {
 	// Tools, Guide, Embedder and Shell are those of [agent.Options], for every workspace.
 	Tools    []string
@@ -46,7 +47,7 @@ type Server struct {
 	opts    Options
 	mux     *http.ServeMux
 	api     huma.API
-	mcp     *mcp.Handler
+	mcp     *mcpserver.Handler
 	metrics *metrics
 	meters  meters
 
@@ -61,7 +62,7 @@ func New(h *host.Host, opts *Options) (*Server, error) {
 		return nil, err
 	}
 	s.stopping, s.stop = context.WithCancel(context.Background())
-	s.mcp = mcp.NewHandler(&mcp.Options{Version: s.opts.Version, Called: s.metrics.called})
+	s.mcp = mcpserver.NewHandler(&mcpserver.Options{Version: s.opts.Version, Called: s.metrics.called})
 	s.newAPI()
 	s.addWorkspaces()
 	s.addFiles()

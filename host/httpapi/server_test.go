@@ -209,6 +209,7 @@ func TestFiles(t *testing.T) {
 	}
 	s.want(206, "script", "GET "+file, "", "Range", "bytes=1-6", "If-Range", tag)
 	s.want(416, `"status":416`, "GET "+file, "", "Range", "bytes=99-")
+	s.want(416, "100 ranges", "GET "+file, "", "Range", "bytes=0-0"+strings.Repeat(",0-0", 100))
 	s.want(304, "", "GET "+file, "", "If-None-Match", tag)
 	s.want(201, `"label":"s"`, "POST ~/snapshots", `{"label":"s"}`, "Content-Type", "application/x-www-form-urlencoded")
 	s.want(412, "version", "PUT "+file, "x", "If-None-Match", "*")
@@ -228,6 +229,20 @@ func TestFiles(t *testing.T) {
 	s.want(200, `"label":"s"`, "GET ~/snapshots", "")
 	s.want(204, "", "DELETE ~/snapshots/s", "")
 	s.want(200, page, "GET "+file, "")
+}
+
+func TestASmallBodyCannotCostMuch(t *testing.T) {
+	s := newSite(t, nil)
+	many := `{"a":[` + strings.Repeat("0,", 1<<17) + "0]}"
+	s.want(413, "131,072 values", "POST ~/snapshots", many)
+	s.want(413, "131,072 values", "POST ~/mcp", many, "Mcp-Protocol-Version", "2026-07-28")
+	unknown := map[int]int{}
+	for i := range 1100 {
+		unknown[i] = 0
+	}
+	if _, text := s.want(422, "unexpected property", "POST ~/snapshots", string(must(json.Marshal(unknown)))); len(text) > 64<<10 {
+		t.Errorf("the answer has %d bytes", len(text))
+	}
 }
 
 func TestToolSchemas(t *testing.T) {

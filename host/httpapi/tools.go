@@ -9,7 +9,8 @@ import (
 
 	"github.com/cairn/cairn/host"
 	"github.com/cairn/cairn/host/agent"
-	"github.com/cairn/cairn/host/mcp"
+	"github.com/cairn/cairn/host/httpapi/internal/param"
+	"github.com/cairn/cairn/host/internal/mcpserver"
 )
 
 type toolList struct {
@@ -25,7 +26,7 @@ type toolResult struct {
 }
 
 type callInput struct {
-	Named
+	param.Workspace
 	Tool      string `path:"tool"`
 	MaxResult int    `query:"max_result" doc:"Bytes of text: 32 KiB by default, and from 2 KiB to 4 MiB"`
 }
@@ -34,8 +35,9 @@ func (s *Server) addTools() {
 	addJSON(s, operation{id: "list-tools", route: "GET /v1/tools", right: host.RightRead, summary: "The token's tools, as a function-calling API takes them"}, listTools)
 	addJSON(s, operation{id: "call-tool", route: "POST " + inWorkspace + "/tools/{tool}", right: host.RightRead, takes: "application/json", readsOnly: true,
 		summary: "Call a tool, with its arguments as the body; its own error is a result, and not a failed request"}, callTool)
-	for method, id := range map[string]string{"POST": "mcp", "GET": "mcp-listen", "DELETE": "mcp-end"} {
-		addRaw(s, operation{id: id, route: method + " " + inWorkspace + "/mcp", right: host.RightRead, readsOnly: true, summary: "MCP, on streamable HTTP"}, serveMCP)
+	for _, op := range []operation{{id: "mcp", route: "POST", takes: "application/json"}, {id: "mcp-listen", route: "GET"}, {id: "mcp-end", route: "DELETE"}} {
+		op.route, op.right, op.readsOnly, op.summary = op.route+" "+inWorkspace+"/mcp", host.RightRead, true, "MCP, on streamable HTTP"
+		addRaw(s, op, serveMCP)
 	}
 }
 
@@ -72,7 +74,7 @@ func listTools(r *request, in *struct {
 	out := []any{}
 	for _, t := range a.Tools() {
 		out = append(out, object{
-			"mcp":              mcp.Describe(t),
+			"mcp":              mcpserver.Describe(t),
 			"openai":           object{"type": "function", "function": object{"name": t.Name, "description": t.Description, "parameters": t.Input}},
 			"openai-responses": object{"type": "function", "name": t.Name, "description": t.Description, "parameters": t.Input, "strict": false},
 			"anthropic":        object{"name": t.Name, "description": t.Description, "input_schema": t.Input},
@@ -106,7 +108,7 @@ func callTool(r *request, in *callInput) (out toolResult, err error) {
 	return out, nil
 }
 
-func serveMCP(r *request, _ *Named) error {
+func serveMCP(r *request, _ *param.Workspace) error {
 	if _, err := r.open(); err != nil {
 		return err
 	}
@@ -116,7 +118,7 @@ func serveMCP(r *request, _ *Named) error {
 	}
 	a, err := r.agent(agent.Options{Actor: actor, Door: "mcp", RequestID: r.id})
 	if err == nil {
-		r.server.mcp.Serve(r.w, r.Request, mcp.Caller{Agent: a, Owner: r.token.ID, Scope: r.workspace})
+		r.server.mcp.Serve(r.w, r.Request, mcpserver.Caller{Agent: a, Owner: r.token.ID, Scope: r.workspace})
 	}
 	return err
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/cairn/cairn/host"
+	"github.com/cairn/cairn/host/httpapi/internal/param"
 	"github.com/cairn/cairn/vfs"
 )
 
@@ -44,11 +45,11 @@ func (s *Server) addWorkspaces() {
 	addJSON(s, operation{id: createID, route: "POST /v1/workspaces", right: host.RightManage, status: http.StatusCreated,
 		summary: "Make a workspace: empty, as a fork, or from the host"}, createWorkspace)
 	addJSON(s, operation{id: "get-workspace", route: "GET " + inWorkspace, summary: "Describe a workspace"},
-		func(r *request, _ *Named) (workspace, error) { return r.describe(r.open()) })
+		func(r *request, _ *param.Workspace) (workspace, error) { return r.describe(r.open()) })
 	addRaw(s, operation{id: "drop-workspace", route: "DELETE " + inWorkspace, right: host.RightManage, status: http.StatusNoContent,
 		summary: "Drop a workspace and its snapshots"},
 		func(r *request, in *struct {
-			Named
+			param.Workspace
 			Force bool `query:"force" doc:"Even with changes that are not yet applied"`
 		}) error {
 			return s.host.Drop(r.workspace, in.Force)

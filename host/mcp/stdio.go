@@ -15,39 +15,21 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/cairn/cairn/host/agent"
+	"github.com/cairn/cairn/host/internal/jsonlimit"
+	"github.com/cairn/cairn/host/internal/mcpserver"
 )
 
-const (
-	maxMessage = agent.MaxArguments + 64<<10
-	maxPending = 64 // past this, no more is read until one is answered
-)
+const maxPending = 64 // past this, no more is read until one is answered
 
-// Serve speaks to one client until its input ends and all of that is answered, or ctx ends. A call on a stream that
-// blocks may outlast it.
-func Serve(ctx context.Context, a *agent.Agent, in io.Reader, out io.Writer, opts *Options) error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
+// serve runs one session. Its reader is left running until ctx ends.
+func serve(ctx context.Context, server *sdk.Server, in io.Reader, out io.Writer) error {
 	c := &streams{ctx: ctx, out: out, messages: make(chan jsonrpc.Message), pending: map[jsonrpc.ID]bool{}, answered: make(chan struct{}, 1)}
 	go c.receive(bufio.NewReaderSize(in, 64<<10))
-	server := newServer(opts, func(sdk.Request) *agent.Agent { return a })
-	server.AddReceivingMiddleware(endingWith(func(sdk.Request) context.Context { return ctx }))
 	err := server.Run(ctx, c)
 	if errors.Is(err, io.EOF) {
 		err = nil
 	}
 	return cmp.Or(context.Cause(ctx), err)
-}
-
-// endingWith cancels a request when another context ends, which the library does not.
-func endingWith(outer func(sdk.Request) context.Context) sdk.Middleware {
-	return func(next sdk.MethodHandler) sdk.MethodHandler {
-		return func(ctx context.Context, method string, r sdk.Request) (sdk.Result, error) {
-			ctx, cancel := context.WithCancel(ctx)
-			defer cancel()
-			defer context.AfterFunc(outer(r), cancel)()
-			return next(ctx, method, r)
-		}
-	}
 }
 
 // streams is a transport of a message a line. The library's own ends the session at a line that is not JSON, and
@@ -89,7 +71,7 @@ func (s *streams) receive(in *bufio.Reader) {
 func readLine(in *bufio.Reader) (line []byte, err error) {
 	for err = bufio.ErrBufferFull; errors.Is(err, bufio.ErrBufferFull); {
 		var part []byte
-		if part, err = in.ReadSlice('\n'); len(line) <= maxMessage {
+		if part, err = in.ReadSlice('\n'); len(line) <= mcpserver.MaxMessage {
 			line = append(line, part...)
 		}
 	}
@@ -97,19 +79,24 @@ func readLine(in *bufio.Reader) (line []byte, err error) {
 }
 
 func (s *streams) deliver(line []byte) {
-	if len(line) > maxMessage {
+	if len(line) > mcpserver.MaxMessage {
 		s.refuse(line, jsonrpc.CodeInvalidRequest, fmt.Sprintf("a message may be %d MiB", agent.MaxArguments>>20))
 		return
 	}
-	message, err := jsonrpc.DecodeMessage(line)
-	if err != nil && json.Valid(line) {
-		s.refuse(line, jsonrpc.CodeInvalidRequest, "this is not one JSON-RPC 2.0 message")
-		return
-	} else if err != nil {
+	if !json.Valid(line) { // the library would pass over whatever follows a message
 		s.refuse(nil, jsonrpc.CodeParseError, "this line is not JSON")
 		return
 	}
-	if r, ok := message.(*jsonrpc.Request); ok && r.IsCall() && r.Method != "subscriptions/listen" { // which is never answered
+	if err := jsonlimit.Check(line); err != nil {
+		s.refuse(line, jsonrpc.CodeInvalidRequest, err.Error())
+		return
+	}
+	message, err := jsonrpc.DecodeMessage(line)
+	if err != nil {
+		s.refuse(line, jsonrpc.CodeInvalidRequest, "this is not one JSON-RPC 2.0 message")
+		return
+	}
+	if r, ok := message.(*jsonrpc.Request); ok && r.IsCall() {
 		s.mu.Lock()
 		s.pending[r.ID] = true
 		s.mu.Unlock()

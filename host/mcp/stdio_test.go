@@ -62,6 +62,8 @@ func TestASessionOutlastsBadLinesAndCancelledCalls(t *testing.T) {
 	hear("-32700")
 	send(call, 3, strings.Repeat("x", 17<<20))
 	hear(`"id":3`, "16 MiB")
+	send(`{"jsonrpc":"2.0","id":6,"method":"ping","params":{"_meta":{"a":[%s0]}}}`, strings.Repeat("0,", 1<<17))
+	hear(`"id":6`, "131,072 values")
 	send(call, 4, "/")
 	<-waiting
 	send(`{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":4}}`)

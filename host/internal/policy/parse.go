@@ -3,11 +3,11 @@
 package policy
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"regexp"
+	"regexp/syntax"
 	"slices"
 	"strings"
 
@@ -21,6 +21,10 @@ const (
 	MaxSize     = 64 << 10
 	maxGlobs    = 1000
 	maxPatterns = 100
+
+	maxExpanded     = 4 * MaxSize
+	maxAlternatives = 256     // that the braces in one name of a glob stand for
+	maxPatternSize  = 100_000 // of all together: see patternSize
 )
 
 // Policy is a parsed file. It is safe for concurrent use, and nil allows everything.
@@ -32,7 +36,10 @@ type Policy struct {
 	refuses  bool   // some pattern does
 	maskID   uint64 // the same for policies that mask alike
 	verdicts verdicts
-	hostDir  string
+
+	// These are for parsing.
+	hostDir     string
+	patternSize int
 }
 
 // Text returns a policy file as UTF-8.
@@ -50,7 +57,7 @@ func ParseFor(text, hostDir string) (*Policy, error) {
 		return nil, fmt.Errorf("it is over %d KiB", MaxSize>>10)
 	}
 	var doc, more yaml.Node
-	d := yaml.NewDecoder(bytes.NewReader([]byte(text)))
+	d := yaml.NewDecoder(strings.NewReader(text))
 	err := d.Decode(&doc)
 	if err == nil {
 		if err = d.Decode(&more); err == nil && len(more.Content) > 0 && !isNull(more.Content[0]) {
@@ -59,6 +66,9 @@ func ParseFor(text, hostDir string) (*Policy, error) {
 	}
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, syntaxError(text, err)
+	}
+	if err := checkAliases(&doc); err != nil {
+		return nil, err
 	}
 	p := &Policy{hostDir: hostDir}
 	if len(doc.Content) > 0 {
@@ -72,107 +82,6 @@ func ParseFor(text, hostDir string) (*Policy, error) {
 	}
 	p.root, p.maskID = p.start(), identify(p.patterns)
 	return p, nil
-}
-
-// syntaxError finds the line of a mistake for which the library gives none, or that of the block around it.
-func syntaxError(text string, err error) error {
-	cause := strings.TrimPrefix(err.Error(), "yaml: ")
-	cause = regexp.MustCompile(`^line \d+: `).ReplaceAllString(cause, "")
-	lines := strings.SplitAfter(text, "\n")
-	failsAlike := func(n int) bool {
-		err := yaml.Unmarshal([]byte(strings.Join(lines[:n], "")), new(yaml.Node))
-		return err != nil && strings.HasSuffix(err.Error(), cause)
-	}
-	low, high := 0, len(lines)
-	for high-low > 1 {
-		if middle := (low + high) / 2; failsAlike(middle) {
-			high = middle
-		} else {
-			low = middle
-		}
-	}
-	if line := lines[high-1]; strings.Contains(line, "\t") {
-		cause += "; YAML is indented with spaces, not tabs"
-	} else if regexp.MustCompile(`[ \[,]\*`).MatchString(line) {
-		cause += `; a glob that starts with * needs quotes, as in "*.pem"`
-	}
-	return fmt.Errorf("line %d: %s", high, cause)
-}
-
-func mistake(n *yaml.Node, format string, args ...any) error {
-	return fmt.Errorf("line %d: %s", n.Line, fmt.Sprintf(format, args...))
-}
-
-func isNull(n *yaml.Node) bool { return n.Kind == yaml.ScalarNode && n.Tag == "!!null" }
-
-func resolved(n *yaml.Node) *yaml.Node {
-	if n.Kind == yaml.AliasNode {
-		return n.Alias
-	}
-	return n
-}
-
-// fields refuses keys that it does not know, since one that is misspelt would otherwise deny nothing.
-func fields(n *yaml.Node, what string, parsers map[string]func(*yaml.Node) error) error {
-	var known []string
-	for key := range parsers {
-		known = append(known, key)
-	}
-	slices.Sort(known)
-	if n = resolved(n); n.Kind != yaml.MappingNode && !isNull(n) {
-		return mistake(n, "%s must be a mapping, with keys from: %s", what, strings.Join(known, ", "))
-	}
-	seen := map[string]bool{}
-	for i := 0; i+1 < len(n.Content); i += 2 {
-		key := n.Content[i]
-		switch parse := parsers[key.Value]; {
-		case parse == nil:
-			return mistake(key, "%s has no key %.60q, only: %s", what, key.Value, strings.Join(known, ", "))
-		case seen[key.Value]:
-			return mistake(key, "%s has %q twice; each item of a list starts with a dash", what, key.Value)
-		default:
-			if err := parse(resolved(n.Content[i+1])); err != nil {
-				return err
-			}
-		}
-		seen[key.Value] = true
-	}
-	return nil
-}
-
-func each(n *yaml.Node, what string, parse func(*yaml.Node) error) error {
-	if n.Kind != yaml.SequenceNode && !isNull(n) {
-		return mistake(n, "%s must be a list", what)
-	}
-	for _, item := range n.Content {
-		if err := parse(resolved(item)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// texts takes one text, or a list of them.
-func texts(n *yaml.Node, what string, parse func(*yaml.Node) error) error {
-	one := func(n *yaml.Node) error {
-		if n.Kind != yaml.ScalarNode || isNull(n) || n.Value == "" || !strings.HasPrefix(n.Tag, "!!") {
-			return mistake(n, `%s must be text, or a list of texts; quote one that starts with any of * ! # { [`, what)
-		}
-		return parse(n)
-	}
-	if n.Kind != yaml.SequenceNode {
-		return one(n)
-	}
-	return each(n, what, one)
-}
-
-func truth(to *bool) func(*yaml.Node) error {
-	return func(n *yaml.Node) error {
-		if n.Kind != yaml.ScalarNode || isNull(n) || n.Decode(to) != nil {
-			return mistake(n, "this must be true or false")
-		}
-		return nil
-	}
 }
 
 func (p *Policy) parseRule(n *yaml.Node) error {
@@ -247,6 +156,11 @@ func (p *Policy) parsePattern(n *yaml.Node) (err error) {
 		if n.Kind != yaml.ScalarNode || isNull(n) {
 			return mistake(n, "a regexp must be text; put it in single quotes")
 		}
+		if parsed, err := syntax.Parse(n.Value, syntax.Perl); err == nil {
+			if p.patternSize += patternSize(parsed); p.patternSize > maxPatternSize {
+				return mistake(n, "with their repeats written out, a policy's patterns may have %d parts in all", maxPatternSize)
+			}
+		}
 		re, err := regexp.Compile(n.Value)
 		if err == nil {
 			own.re, err = regexp.Compile("(?m)" + n.Value)
@@ -274,4 +188,16 @@ func (p *Policy) parsePattern(n *yaml.Node) (err error) {
 	own.own = true
 	p.patterns, p.refuses = append(p.patterns, own), p.refuses || own.refuse
 	return nil
+}
+
+// patternSize is about how many instructions re compiles to. The parser has bounded that, and its depth.
+func patternSize(re *syntax.Regexp) int {
+	size := 1
+	if re.Op == syntax.OpLiteral {
+		size = len(re.Rune)
+	}
+	for _, sub := range re.Sub {
+		size += patternSize(sub) * max(1, re.Min, re.Max)
+	}
+	return size
 }

@@ -205,3 +205,22 @@ func TestNoEditsUncoverASecret(t *testing.T) {
 		}
 	})
 }
+
+func TestAPolicyIsBoundedByWhatItStandsFor(t *testing.T) {
+	deny := func(glob string) string { return "rules: [{deny: read, paths: '" + glob + "'}]" }
+	for text, want := range map[string]string{
+		"rules: [{paths: a, deny: [&w '" + strings.Repeat("read ", 1000) + "'" + strings.Repeat(", *w", 60) + "]}]": "aliases",
+		"rules: &r [*r]": "aliases",
+		"rules: [{deny: read, paths: [" + strings.Repeat("a,", maxGlobs+1) + "]}]": "1000 globs",
+		"redact: {patterns: [" + strings.Repeat("a,", maxPatterns+1) + "]}":        "100 patterns",
+		"redact: {patterns: ['" + strings.Repeat(`\pL{1000}`, 101) + "']}":         "100000 parts",
+		strings.Repeat("#", MaxSize+1):                                             "64 KiB",
+		deny(strings.Repeat("{a,b}", 9)):                                           "256 names",
+		deny("{x," + strings.Repeat("{a,b}", 8) + "}"):                             "256 names",
+		deny(strings.Repeat(`{a,b}\{[{,]`, 8)):                                     "",
+	} {
+		if _, err := Parse(text); (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
+			t.Errorf("%.60s: %v; want %s", text, err, want)
+		}
+	}
+}

@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"errors"
 	"fmt"
 	"io/fs"
 	"math"
@@ -47,44 +46,6 @@ type rule struct {
 	allow    bool
 	covers   [2]bool
 	segments []string
-}
-
-func parseGlob(glob string) (segments []string, err error) {
-	switch {
-	case glob[0] == '!':
-		return nil, errors.New(`a glob cannot start with "!"; put an allow rule before this one`)
-	case strings.HasPrefix(glob, "~/"):
-		return nil, errors.New("a workspace has no home directory; its paths start at /")
-	case glob != strings.TrimSpace(glob) || strings.Contains(glob, ", "):
-		return nil, fmt.Errorf("%.100q has a space at an end or after a comma; a list of globs goes in [brackets], and ? matches a space", glob)
-	case strings.ContainsFunc(glob, func(r rune) bool { return strings.ContainsRune("“”‘’", r) }) && !strings.ContainsAny(glob[:1], "/*"):
-		return nil, fmt.Errorf("%.100q has curly quotes; use straight ones", glob)
-	}
-	if !strings.Contains(strings.TrimSuffix(glob, "/"), "/") && glob != "/" && glob != "." && glob != "./" {
-		segments = []string{anyDepth}
-	}
-	for part := range strings.SplitSeq(norm.NFC.String(glob), "/") {
-		switch {
-		case part == "" || part == ".":
-		case part == "..":
-			return nil, fmt.Errorf(`%.100q has "..", which no path does`, glob)
-		case !doublestar.ValidatePattern(part):
-			return nil, fmt.Errorf("%.100q has a [ or a { that is not closed within one name", glob)
-		case hasWindowsSeparator(part):
-			return nil, fmt.Errorf("%.100q has a backslash; paths use slashes", glob)
-		default:
-			segments = append(segments, part)
-		}
-	}
-	for len(segments) > 0 && segments[len(segments)-1] == anyDepth {
-		segments = segments[:len(segments)-1]
-	}
-	return segments, nil
-}
-
-// hasWindowsSeparator tells "dir\file" and "dir\*" from the escape in "\[id\]".
-func hasWindowsSeparator(part string) bool {
-	return strings.Contains(strings.NewReplacer(`\[`, "", `\]`, "", `\{`, "", `\}`, "", `\?`, "", `\,`, "").Replace(part), `\`)
 }
 
 // A position is how far the rules have got along a path.

@@ -9,7 +9,6 @@ import (
 	"golang.org/x/text/encoding/korean"
 	"golang.org/x/text/encoding/simplifiedchinese"
 	"golang.org/x/text/encoding/traditionalchinese"
-	"golang.org/x/text/transform"
 )
 
 const sampleSize = 64 << 10
@@ -144,24 +143,4 @@ func (s *script) share(sample []byte) float64 {
 		return 0
 	}
 	return float64(common) / float64(all)
-}
-
-// Lenient passes UTF-8 on, and decodes any other byte as Windows-1252.
-type Lenient struct{ transform.NopResetter }
-
-// Transform implements [transform.Transformer].
-func (Lenient) Transform(dst, src []byte, atEOF bool) (nDst, nSrc int, err error) {
-	for nSrc < len(src) {
-		r, n := utf8.DecodeRune(src[nSrc:])
-		if !atEOF && !utf8.FullRune(src[nSrc:]) {
-			return nDst, nSrc, transform.ErrShortSrc
-		} else if r == utf8.RuneError && n == 1 {
-			r = charmap.Windows1252.DecodeByte(src[nSrc])
-		}
-		if nDst+utf8.RuneLen(r) > len(dst) {
-			return nDst, nSrc, transform.ErrShortDst
-		}
-		nDst, nSrc = nDst+utf8.EncodeRune(dst[nDst:], r), nSrc+n
-	}
-	return nDst, nSrc, nil
 }

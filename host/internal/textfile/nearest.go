@@ -41,7 +41,7 @@ func nearest(text, s string) string {
 	wanted = wanted[:min(len(wanted), maxShownLines)]
 	anchor := 0
 	for i, line := range wanted {
-		if len(strings.TrimSpace(line)) > len(strings.TrimSpace(wanted[anchor])) {
+		if wanted[i] = strings.TrimSpace(line); len(wanted[i]) > len(wanted[anchor]) {
 			anchor = i
 		}
 	}
@@ -51,7 +51,7 @@ func nearest(text, s string) string {
 	for i, line := range lines {
 		score := target.likeness(line)
 		for j := 0; score > 0.5 && j < len(wanted); j++ { // its neighbours settle a tie
-			if k := i - anchor + j; j != anchor && k >= 0 && k < len(lines) && strings.TrimSpace(lines[k]) == strings.TrimSpace(wanted[j]) {
+			if k := i - anchor + j; j != anchor && k >= 0 && k < len(lines) && strings.TrimSpace(lines[k]) == wanted[j] {
 				score += 0.1
 			}
 		}
@@ -83,7 +83,6 @@ type pairs struct {
 }
 
 func pairsOf(line string) *pairs {
-	line = strings.TrimSpace(line)
 	p := &pairs{count: max(1, len(line)-1)}
 	for i := 0; i+1 < len(line); i++ {
 		p.has[int(line[i])<<8|int(line[i+1])] = true

@@ -2,7 +2,9 @@ package textfile
 
 import (
 	"bytes"
+	"unicode/utf8"
 
+	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode/utf32"
 	"golang.org/x/text/runes"
 	"golang.org/x/text/transform"
@@ -29,7 +31,7 @@ func SearchDecoder(start []byte, ascii bool) transform.Transformer {
 		return nil
 	case e.EndsInCR(start):
 	case e.IsUTF8() && !ascii && !whole:
-		return Lenient{}
+		return lenient{}
 	default:
 		return e.Decoder()
 	}
@@ -43,4 +45,24 @@ func SearchDecoder(start []byte, ascii bool) transform.Transformer {
 		return newlines
 	}
 	return transform.Chain(e.Decoder(), newlines)
+}
+
+// lenient passes UTF-8 on, and decodes any other byte as Windows-1252.
+type lenient struct{ transform.NopResetter }
+
+// Transform implements [transform.Transformer].
+func (lenient) Transform(dst, src []byte, atEOF bool) (nDst, nSrc int, err error) {
+	for nSrc < len(src) {
+		r, n := utf8.DecodeRune(src[nSrc:])
+		if !atEOF && !utf8.FullRune(src[nSrc:]) {
+			return nDst, nSrc, transform.ErrShortSrc
+		} else if r == utf8.RuneError && n == 1 {
+			r = charmap.Windows1252.DecodeByte(src[nSrc])
+		}
+		if nDst+utf8.RuneLen(r) > len(dst) {
+			return nDst, nSrc, transform.ErrShortDst
+		}
+		nDst, nSrc = nDst+utf8.EncodeRune(dst[nDst:], r), nSrc+n
+	}
+	return nDst, nSrc, nil
 }

@@ -1,5 +1,6 @@
-// Package mcp serves an agent's tools over the Model Context Protocol, on a pair of streams or on streamable HTTP.
-package mcp
+// Package mcpserver answers the Model Context Protocol's requests with an agent's tools. Package host/mcp gives it a
+// pair of streams, and host/httpapi serves its Handler.
+package mcpserver
 
 import (
 	"cmp"
@@ -13,6 +14,9 @@ import (
 	"github.com/cairn/cairn/host/agent"
 )
 
+// MaxMessage has room for the largest arguments, and what goes around them.
+const MaxMessage = agent.MaxArguments + 64<<10
+
 // Options may be nil.
 type Options struct {
 	// Version is what the server says its own is.
@@ -21,6 +25,25 @@ type Options struct {
 	Instructions func(context.Context) string
 	// Called, unless nil, is told how each tool call went.
 	Called func(tool string, err error)
+}
+
+// New returns a server for one agent, whose requests end with ctx.
+func New(ctx context.Context, a *agent.Agent, opts *Options) *sdk.Server {
+	server := newServer(opts, func(sdk.Request) *agent.Agent { return a })
+	server.AddReceivingMiddleware(endingWith(func(sdk.Request) context.Context { return ctx }))
+	return server
+}
+
+// endingWith cancels a request when another context ends, which the library does not.
+func endingWith(outer func(sdk.Request) context.Context) sdk.Middleware {
+	return func(next sdk.MethodHandler) sdk.MethodHandler {
+		return func(ctx context.Context, method string, r sdk.Request) (sdk.Result, error) {
+			ctx, cancel := context.WithCancel(ctx)
+			defer cancel()
+			defer context.AfterFunc(outer(r), cancel)()
+			return next(ctx, method, r)
+		}
+	}
 }
 
 // newServer has every tool, and asks agentOf which of them a request may see and call.

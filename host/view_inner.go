@@ -9,13 +9,30 @@ import (
 	"strings"
 
 	"github.com/cairn/cairn/host/internal/audit"
+	"github.com/cairn/cairn/host/internal/inner"
 	"github.com/cairn/cairn/vfs"
+	"github.com/cairn/cairn/vfs/search"
 	"github.com/cairn/cairn/vfs/source"
 )
 
-// Apply is [Workspace.Apply] for the changes that Diff shows at a path. It is refused if those would take others with
-// them. It returns them without their Trees, and how many more were held back.
-func (v *View) Apply(ctx context.Context, path string, dryRun bool) (written []vfs.Change, held int, err error) {
+// innerView is an [inner.View].
+type innerView struct{ *View }
+
+func init() { inner.ViewOf = func(view any) inner.View { return innerView{view.(*View)} } }
+
+func (v innerView) Unlogged() *vfs.Files { return v.quiet }
+
+func (v innerView) Describe(path string) search.Overview {
+	o := search.Describe(v.quiet, path, Decoding())
+	if o != (search.Overview{}) {
+		if f, err := v.Open(path); err == nil {
+			defer f.Close()
+		}
+	}
+	return o
+}
+
+func (v innerView) Apply(ctx context.Context, path string, dryRun bool) (written []vfs.Change, held int, err error) {
 	changes, err := v.diff(ctx, "", "", path)
 	opts, visible := &source.ApplyOptions{DryRun: true}, map[string]bool{"": true}
 	for _, c := range changes {

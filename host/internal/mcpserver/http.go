@@ -1,11 +1,11 @@
-package mcp
+package mcpserver
 
 import (
-	"bufio"
 	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"slices"
@@ -16,6 +16,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/cairn/cairn/host/agent"
+	"github.com/cairn/cairn/host/internal/jsonlimit"
 )
 
 const (
@@ -71,7 +72,7 @@ func NewHandler(opts *Options) *Handler {
 	h.server.AddReceivingMiddleware(h.countSessions, endingWith(func(r sdk.Request) context.Context { return exchangeOf(r).ctx }))
 	handler := func(stateless bool) http.Handler {
 		return sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return h.server }, &sdk.StreamableHTTPOptions{
-			Stateless: stateless, JSONResponse: true, SessionTimeout: sessionTimeout, MaxRequestBodyBytes: maxMessage,
+			Stateless: stateless, JSONResponse: true, SessionTimeout: sessionTimeout, MaxRequestBodyBytes: MaxMessage,
 			DisableLocalhostProtection: true, PropagateRequestCancellation: true,
 		})
 	}
@@ -98,17 +99,33 @@ func (h *Handler) Serve(w http.ResponseWriter, r *http.Request, c Caller) {
 		w.WriteHeader(http.StatusMethodNotAllowed)
 		return
 	}
-	// A session keeps what opened it, and a batch would be any number of calls for the price of one request.
-	if r.Header.Get("Mcp-Session-Id") == "" && r.Header.Get("Mcp-Protocol-Version") < sessionless {
-		r.Body = http.MaxBytesReader(w, r.Body, maxOpening)
+	if r.Method == http.MethodPost {
+		body, status, err := readMessage(w, r)
+		if err != nil {
+			http.Error(w, err.Error(), status)
+			return
+		}
+		r.Body = io.NopCloser(bytes.NewReader(body))
 	}
-	body := bufio.NewReader(r.Body)
-	if start, _ := body.Peek(body.Size()); r.Method == http.MethodPost && !bytes.HasPrefix(bytes.TrimSpace(start), []byte("{")) {
-		http.Error(w, "the body must be one JSON-RPC message, and not a batch", http.StatusBadRequest)
-		return
-	}
-	r.Body = io.NopCloser(body)
 	h.next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), callerKey{}, c)))
+}
+
+// readMessage returns the status that goes with an error.
+func readMessage(w http.ResponseWriter, r *http.Request) (body []byte, status int, err error) {
+	limit := int64(MaxMessage)
+	if r.Header.Get("Mcp-Session-Id") == "" && r.Header.Get("Mcp-Protocol-Version") < sessionless {
+		limit = maxOpening // a session keeps what opened it
+	}
+	body, err = io.ReadAll(http.MaxBytesReader(w, r.Body, limit))
+	if _, over := errors.AsType[*http.MaxBytesError](err); over {
+		return nil, http.StatusRequestEntityTooLarge, fmt.Errorf("the body is over the limit of %d bytes", limit)
+	} else if err != nil {
+		return nil, http.StatusBadRequest, err
+	}
+	if !bytes.HasPrefix(bytes.TrimSpace(body), []byte("{")) { // a batch would be any number of calls for the price of one request
+		return nil, http.StatusBadRequest, errors.New("the body must be one JSON-RPC message, and not a batch")
+	}
+	return body, http.StatusRequestEntityTooLarge, jsonlimit.Check(body)
 }
 
 func (h *Handler) countSessions(next sdk.MethodHandler) sdk.MethodHandler {
