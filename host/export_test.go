@@ -1,6 +1,10 @@
 package host
 
-import "time"
+import (
+	"time"
+
+	"github.com/cairn/cairn/store"
+)
 
 func init() { exposureTick = time.Hour }
 
@@ -10,3 +14,5 @@ func (e *Exposure) Tick(n int) {
 		e.tick()
 	}
 }
+
+func (h *Host) Store() *store.Store { return h.store }
