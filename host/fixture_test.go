@@ -17,7 +17,9 @@ import (
 
 	"github.com/cairn/cairn/host"
 	"github.com/cairn/cairn/store"
+	"github.com/cairn/cairn/store/remote"
 	"github.com/cairn/cairn/vfs"
+	"github.com/cairn/cairn/vfs/connector"
 	"github.com/cairn/cairn/vfs/source"
 	"github.com/cairn/cairn/wasi"
 )
@@ -30,19 +32,89 @@ const (
 	emptyModule = "\x00asm\x01\x00\x00\x00\x01\x04\x01\x60\x00\x00\x03\x02\x01\x00\x07\x0a\x01\x06_start\x00\x00\x0a\x04\x01\x02\x00\x0b"
 )
 
-func openFixture(dir string, codec store.Codec) *host.Host {
-	return must(host.Open(dir, &host.Options{Store: store.Options{Codec: codec}, Checkpoints: vfs.Ring{Age: century}}))
+func openFixture(dir string, codec store.Codec, source *shelf) *host.Host {
+	return must(host.Open(dir+"/store", &host.Options{
+		Store: store.Options{Codec: codec}, Checkpoints: vfs.Ring{Age: century},
+		Buckets: fixtureBuckets(dir), Connectors: map[string]connector.Driver{"shelf": {Open: source.Open}},
+	}))
 }
 
-// fixtureSource is stored, so it says nothing of the machine.
-const fixtureSource = "/tmp/cairn-fixture"
+// These are stored, so they say nothing of the machine.
+const (
+	fixtureSource = "/tmp/cairn-fixture"
+	fixtureScheme = "fixture://"
+)
+
+func fixtureBuckets(dir string) host.BucketOpener {
+	return func(url string) (remote.Bucket, error) {
+		return remote.Dir(dir + "/" + strings.TrimPrefix(url, fixtureScheme)), nil
+	}
+}
+
+// fixtureRemotes returns the one without a key, and the one with.
+func fixtureRemotes(ctx context.Context, h *host.Host, dir string, create bool) []*remote.Remote {
+	return []*remote.Remote{
+		must(h.Remote(ctx, fixtureScheme+"plain", &host.RemoteOptions{Create: create})),
+		must(h.Remote(ctx, fixtureScheme+"encrypted", &host.RemoteOptions{Create: create, KeyFile: dir + "/key"})),
+	}
+}
+
+// fixtureRouteChanged is what the route shows, and what an apply leaves in its source.
+const fixtureRouteChanged = "edited=edited too kept=kept new/moved=moved other=renamed too"
+
+func writePrivateRoute(ctx context.Context, h *host.Host) {
+	w := must(h.Create(ctx, "private", "", nil))
+	check(w.Attach(vfs.Route{Path: "/route", Source: "shelf://x", Private: true}))
+	check(w.Record("change", func(f *vfs.Files) error {
+		return errors.Join(f.Mkdir("route/new", 0o755), f.Rename("route/moved", "route/new/moved"), f.Rename("route/renamed", "route/other"),
+			f.Remove("route/removed"), f.RemoveAll("route/old"))
+	}))
+	check(errors.Join(w.Append(ctx, "route/edited", strings.NewReader(" too")), w.Append(ctx, "route/other", strings.NewReader(" too"))))
+}
+
+// writeRemotes leaves each with a name that has an earlier state, and one that was removed and pruned. The store
+// gets a lazy workspace, with a change of its own.
+func writeRemotes(ctx context.Context, h *host.Host, dir, text string) {
+	check(os.WriteFile(dir+"/key", remote.NewKey(), 0o600))
+	w := must(h.Create(ctx, "pushed", "", &host.CreateOptions{Policy: "redact: true"}))
+	remotes := fixtureRemotes(ctx, h, dir, true)
+	for _, r := range remotes {
+		must(w.Push(ctx, "", r, "gone", nil))
+		check(r.Remove(ctx, "gone"))
+		must(r.Prune(ctx, &remote.PruneOptions{}))
+	}
+	for _, label := range []string{"first", "second"} {
+		check(w.Put(ctx, label+"/text", strings.NewReader(text+label)))
+		must(w.Snapshot(label, ""))
+		for _, r := range remotes {
+			must(w.Push(ctx, "", r, "main", nil))
+		}
+	}
+	check(h.Drop("pushed", true))
+	must(h.Collect(ctx))
+	lazy, _, err := h.Pull(ctx, remotes[0], "main", "lazy", &host.PullOptions{Lazy: true})
+	check(must(lazy, err).Put(ctx, "own", strings.NewReader("not pushed")))
+}
+
+// contents lists the files below a directory.
+func contents(fsys fs.FS, dir string) string {
+	var files []string
+	sub := must(fs.Sub(fsys, dir))
+	check(fs.WalkDir(sub, ".", func(name string, d fs.DirEntry, err error) error {
+		if err == nil && !d.IsDir() {
+			files = append(files, name+"="+string(must(fs.ReadFile(sub, name))))
+		}
+		return err
+	}))
+	return strings.Join(files, " ")
+}
 
 // writeFixture uses every kind of object, both codecs, both ranges of records, and the log.
 func writeFixture(ctx context.Context, dir string) {
 	check(os.CopyFS(fixtureSource, os.DirFS("testdata/project")))
 	defer os.RemoveAll(fixtureSource)
 	time.Sleep(time.Second) // so that the import is remembered
-	h := openFixture(dir, store.Zstd)
+	h := openFixture(dir, store.Zstd, newShelf())
 	opts := &host.CreateOptions{Limits: vfs.Limits{Quota: vfs.Quota{Bytes: 1 << 40, Files: 1000}, TTL: century}}
 	opts.Exclude, opts.GitIgnore = []string{"*.key"}, true
 	w := must(h.Create(ctx, "main", fixtureSource, opts)).As("ann")
@@ -60,10 +132,11 @@ func writeFixture(ctx context.Context, dir string) {
 	}))
 	must(w.Snapshot("built", "a message"))
 	check(errors.Join(h.Drop("junk", true), h.AddTool(ctx, "nothing", []byte(emptyModule), wasi.Limits{})))
-	must(h.Collect(ctx))
+	writeRemotes(ctx, h, dir, text)
+	writePrivateRoute(ctx, h)
 	check(h.Close())
 
-	h = openFixture(dir, store.S2)
+	h = openFixture(dir, store.S2, newShelf())
 	w = must(h.Workspace("main"))
 	fork := must(w.Fork("built", "fork", nil))
 	check(fork.Put(ctx, "merged", strings.NewReader(text[:2000])))
@@ -77,7 +150,7 @@ func writeFixture(ctx context.Context, dir string) {
 	}))
 	must(h.AddToken(&host.Token{Name: "ci", Workspaces: []string{"t-*"}, Templates: []string{"main"}, Rights: []host.Right{host.RightManage}, Rate: 5}))
 	check(errors.Join(fork.Put(ctx, "merged", strings.NewReader("changed again")), h.Close()))
-	check(errors.Join(os.RemoveAll(dir+"/compiled"), os.Remove(dir+"/cairn.db/ballast")))
+	check(errors.Join(os.RemoveAll(dir+"/store/compiled"), os.RemoveAll(dir+"/store/remote"), os.Remove(dir+"/store/cairn.db/ballast")))
 }
 
 // describeStore must keep its output as it is, since the fixtures have it.
@@ -96,6 +169,13 @@ func describeStore(ctx context.Context, h *host.Host) string {
 	}
 	for _, name := range must(h.List()) {
 		w := must(h.Workspace(name))
+		digest := digest
+		if name == "private" { // not all of its times are stored
+			digest = func(files *vfs.Files) []byte {
+				sum := sha256.Sum256([]byte(contents(files.FS(), ".")))
+				return sum[:8]
+			}
+		}
 		ttl, _ := w.TTL()
 		source, quota := w.Source(), w.Quota()
 		scratch, _ := w.ReadFile("/tmp/scratch")
@@ -108,8 +188,11 @@ func describeStore(ctx context.Context, h *host.Host) string {
 			}
 			b.WriteString("\n")
 		}
+		if policy := must(w.Policy()); policy != "" {
+			fmt.Fprintf(&b, "  policy %q\n", policy)
+		}
 		for _, r := range w.Routes() {
-			fmt.Fprintf(&b, "  route %s %s %v under %q\n", r.Path, r.Source, r.Write, must(w.Policy()))
+			fmt.Fprintln(&b, "  route", r.Path, r.Source, r.Write, r.Private)
 		}
 		for _, e := range entries(h, name) {
 			fmt.Fprintln(&b, "  call", e.Time.UnixNano(), e.ID, e.Door, e.Action, e.Outcome, e.Duration, e.Read, e.Wrote)
@@ -124,14 +207,30 @@ func describeStore(ctx context.Context, h *host.Host) string {
 	return b.String()
 }
 
-func TestStoresOfEveryFormatOpenWhole(t *testing.T) {
+// describeRemotes pulls each into a new store, and must keep its output too.
+func describeRemotes(ctx context.Context, dir string) (text string) {
+	for i := range 2 {
+		h := must(host.OpenMemory(&host.Options{Buckets: fixtureBuckets(dir)}))
+		r := fixtureRemotes(ctx, h, dir, false)[i]
+		text += fmt.Sprintln("remote with damage", must(r.Check(ctx, true, nil)))
+		for _, name := range must(r.List(ctx)) {
+			_, _, err := h.Pull(ctx, r, name.Name, "pulled-"+name.Name, nil)
+			text += fmt.Sprintln("name", name.Name, name.Root, name.Time.UnixNano(), err)
+		}
+		text += describeStore(ctx, h)
+		check(h.Close())
+	}
+	return text
+}
+
+func TestStoresAndRemotesOfEveryFormatOpenWhole(t *testing.T) {
 	ctx := t.Context()
 	if name := "testdata/stores/" + *newFixture; *newFixture != "" {
 		dir := t.TempDir()
 		writeFixture(ctx, dir)
 		check(exec.Command("tar", "-czf", name+".tar.gz", "--owner=0", "--group=0", "--numeric-owner", "-C", dir, ".").Run())
-		h := openFixture(dir, store.Zstd)
-		check(errors.Join(os.WriteFile(name+".txt", []byte(describeStore(ctx, h)), 0o644), h.Close()))
+		h := openFixture(dir, store.Zstd, newShelf())
+		check(errors.Join(os.WriteFile(name+".txt", []byte(describeStore(ctx, h)+describeRemotes(ctx, dir)), 0o644), h.Close()))
 	}
 	archives := must(filepath.Glob("testdata/stores/*.tar.gz"))
 	if len(archives) == 0 {
@@ -140,11 +239,15 @@ func TestStoresOfEveryFormatOpenWhole(t *testing.T) {
 	for _, archive := range archives {
 		dir := t.TempDir()
 		check(exec.Command("tar", "-xzf", archive, "--no-same-owner", "-C", dir).Run())
-		h := openFixture(dir, store.Zstd)
+		route := newShelf()
+		h := openFixture(dir, store.Zstd, route)
 		want := string(must(os.ReadFile(strings.TrimSuffix(archive, ".tar.gz") + ".txt")))
 		must(h.Collect(ctx))
-		if got, damage := describeStore(ctx, h), must(h.Check(ctx, &vfs.CheckOptions{ReadData: true})); got != want || damage != nil {
+		if got, damage := describeStore(ctx, h)+describeRemotes(ctx, dir), must(h.Check(ctx, &vfs.CheckOptions{ReadData: true})); got != want || damage != nil {
 			t.Errorf("%s has %v, and\n%s", archive, damage, got)
+		}
+		if fetched, _ := os.ReadDir(dir + "/store/remote"); len(fetched) == 0 {
+			t.Errorf("the lazy workspace of %s needed nothing from its remote", archive)
 		}
 		w := must(h.Workspace("main"))
 		check(w.Run(ctx, wasi.Job{Tool: "nothing"}))
@@ -158,6 +261,20 @@ func TestStoresOfEveryFormatOpenWhole(t *testing.T) {
 		must(w.Merge(ctx, "fork", vfs.Report))
 		if _, gone := w.Stat("planned"); err != nil || gone == nil || !must(batch(w, fixturePlan)).Repeated || string(must(w.ReadFile("merged"))) != "changed again" {
 			t.Errorf("%s has forgotten its history: %v", archive, err)
+		}
+
+		w = must(h.Workspace("private"))
+		shown := contents(w.FS(), "route")
+		must(w.Apply(ctx, "", nil))
+		if applied := contents(route.files, "."); shown != fixtureRouteChanged || applied != shown {
+			t.Errorf("the private route of %s shows %s, and applies %s", archive, shown, applied)
+		}
+
+		// A push is refused unless the workspace remembers its pull.
+		plain := fixtureRemotes(ctx, h, dir, false)[0]
+		must(must(h.Workspace("lazy")).Push(ctx, "", plain, "main", nil))
+		if damage := must(plain.Check(ctx, true, nil)); damage != nil {
+			t.Errorf("after a push, the remote of %s has %v", archive, damage)
 		}
 		check(h.Close())
 	}
