@@ -87,7 +87,7 @@ func checkMask(t *testing.T, p *Policy, file []byte) {
 			t.Fatalf("%q differs outside %v", s.Masked, s.Spans)
 		}
 		for i := span.Start; i < span.End; i++ {
-			if !strings.Contains("*\r\n\x00", string(s.Masked[i:i+1])) || !wide && (file[i] == '\n') != (s.Masked[i] == '\n') {
+			if !bytes.ContainsAny(s.Masked[i:i+1], "*\r\n\x00") || !wide && (file[i] == '\n') != (s.Masked[i] == '\n') {
 				t.Fatalf("%q is no mask at %v", s.Masked, span)
 			}
 		}
