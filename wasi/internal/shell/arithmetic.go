@@ -82,7 +82,7 @@ func (s *shell) evaluateText(text string) int64 {
 		panic(arithmeticError(fmt.Sprintf("%s: %v (error token is %q)", text, err, text)))
 	}
 	s.enter()
-	defer func() { s.depth-- }()
+	defer s.leave()
 	if syntax.ValidName(text) {
 		return s.valueOf(ref{name: text})
 	}
@@ -135,6 +135,8 @@ func parseInteger(text string) (n int64, err error) {
 
 // place returns what can be assigned to, with its subscript worked out so that that happens once.
 func (s *shell) place(expr syntax.ArithmExpr) ref {
+	s.enter()
+	defer s.leave()
 	word, ok := expr.(*syntax.Word)
 	if !ok {
 		panic(arithmeticError("attempted assignment to non-variable"))

@@ -153,7 +153,7 @@ func (s *shell) assignArray(a assignment) bool {
 	v.attrs |= isSet
 	next := key{index: v.end()}
 	for i := 0; i < len(a.elements); i++ {
-		e, k, ok := a.elements[i], next, true
+		e, k, ok := a.elements[i], next, next.index >= 0 // unless it has wrapped around
 		if e.subscript != nil {
 			k, ok = s.key(s.vars[a.name], e.ref)
 		} else if v.is(associative) { // names and values take turns

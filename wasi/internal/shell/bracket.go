@@ -98,6 +98,8 @@ func (t *tester) and() bool {
 }
 
 func (t *tester) term() bool {
+	t.enter()
+	defer t.leave()
 	switch args := t.args; {
 	case len(args) == 0:
 		return t.fail("argument expected")

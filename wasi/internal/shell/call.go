@@ -128,7 +128,7 @@ func (s *shell) call(f *function, args []string) int {
 		s.params, s.source, s.line, s.loops = params, from, line, loops
 		s.calls, s.leaving = s.calls[:len(s.calls)-1], leaving{}
 		s.popScope()
-		s.depth--
+		s.leave()
 	}(s.params, s.source, s.line, s.loops)
 	s.pushScope()
 	s.params, s.source, s.loops, s.calls = args, f.source, 0, append(s.calls, frame{f.name, f.source.name, s.line, true})

@@ -103,8 +103,14 @@ type lastRegexp struct {
 	*regex.Regexp
 }
 
+// A regexpOwner lets a match be killed, and drops the line if it gives up.
+type regexpOwner struct{ s *shell }
+
+func (o regexpOwner) Check()                            { o.s.check() }
+func (o regexpOwner) Fatalf(format string, args ...any) { o.s.abortf(format, args...) }
+
 func (s *shell) matchRegexp(text, source string) int {
-	options := regex.Options{Syntax: regex.Extended, IgnoreCase: s.has(noCaseMatch)}
+	options := regex.Options{Syntax: regex.Extended, IgnoreCase: s.has(noCaseMatch), Owner: regexpOwner{s}}
 	if last := s.lastRegexp; last.Regexp == nil || last.source != source || last.options != options {
 		re, err := regex.Compile(source, options)
 		if err != nil {

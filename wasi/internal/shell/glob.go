@@ -9,6 +9,7 @@ import (
 	"github.com/cairn/cairn/vfs"
 	"github.com/cairn/cairn/wasi/internal/shell/match"
 	"github.com/cairn/cairn/wasi/internal/shell/proc"
+	"github.com/cairn/cairn/wasi/internal/wire"
 )
 
 // glob returns the names that a field stands for, unless it stands for itself.
@@ -56,7 +57,9 @@ func (g *globber) add(name string) {
 
 // walk matches the rest of a pattern in dir, which is empty or ends in a slash.
 func (g *globber) walk(dir string, rest []string) {
-	g.check()
+	if g.check(); len(dir) > wire.MaxPath {
+		return
+	}
 	segment, isLast := rest[0], len(rest) == 1
 	if name, isLiteral := match.Literal(segment); isLiteral {
 		if !isLast {

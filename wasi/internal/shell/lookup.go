@@ -73,6 +73,8 @@ func (s *shell) builtinCommand(builtin string, args []string) int {
 	case flags.has('V'):
 		return s.builtinType(builtin, args)
 	case !flags.has('v'):
+		s.enter()
+		defer s.leave()
 		return s.dispatch(args)
 	}
 	status := 1
@@ -90,6 +92,8 @@ func (s *shell) builtinBuiltin(_ string, args []string) int {
 	} else if builtins()[args[0]] == nil {
 		return s.errorf("builtin: %s: not a shell builtin", args[0])
 	}
+	s.enter()
+	defer s.leave()
 	return s.dispatch(args)
 }
 

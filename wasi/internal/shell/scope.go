@@ -160,10 +160,12 @@ func (s *shell) special(name string) (string, bool) {
 
 // key works out r's subscript for v, and reports whether it is within reach.
 func (s *shell) key(v *variable, r ref) (key, bool) {
-	switch {
-	case r.subscript == nil:
+	if r.subscript == nil {
 		return key{name: "0"}, true
-	case v.is(associative):
+	}
+	s.enter() // a reference's subscript may name the reference
+	defer s.leave()
+	if v.is(associative) {
 		return key{name: s.subscriptText(r.subscript)}, true
 	}
 	index := int(s.arithmetic(r.subscript))

@@ -143,12 +143,14 @@ func (s *shell) exceed(l limit) {
 	panic(exiting(proc.StatusKilled))
 }
 
-// enter goes one deeper. The caller takes it back.
+// enter goes one deeper, until leave.
 func (s *shell) enter() {
 	if s.depth++; s.depth > maxDepth {
 		s.exceed(tooDeep)
 	}
 }
+
+func (s *shell) leave() { s.depth-- }
 
 // spec returns what a command would start from, but for its environment.
 func (s *shell) spec() proc.Spec {

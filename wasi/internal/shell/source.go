@@ -87,7 +87,7 @@ func (s *shell) runLine(stmts []*syntax.Stmt) {
 // eval runs text as if it stood on the current line.
 func (s *shell) eval(text string) {
 	s.enter()
-	defer func() { s.depth-- }()
+	defer s.leave()
 	s.runText(source{s.source.name, max(s.line-1, 0)}, text)
 }
 

@@ -88,17 +88,31 @@ func (p *Pattern) Match(text string) bool {
 	if re := p.regexp(`^(?:`, `)$`); re != nil {
 		return re.MatchString(text)
 	}
+	if _, _, _, found := cutNegation(p.source); found {
+		return p.matchAround(text, map[[2]int]bool{})
+	}
+	return glob.Match(p.source, text, p.fold)
+}
+
+// matchAround tries every part of text for p's first !(...). Known has the answers for the ends of the pattern and of the
+// text, by their lengths: without it each further !(...) would multiply the time.
+func (p *Pattern) matchAround(text string, known map[[2]int]bool) (matches bool) {
 	before, group, after, found := cutNegation(p.source)
 	if !found {
-		return glob.Match(p.source, text, p.fold)
+		return p.Match(text)
 	}
+	ends := [2]int{len(p.source), len(text)}
+	if matches, ok := known[ends]; ok {
+		return matches
+	}
+	defer func() { known[ends] = matches }()
 	head, excluded, tail := Compile(before, p.fold), Compile("@("+group+")", p.fold), Compile(after, p.fold)
 	for i := range boundaries(text, false) {
 		if !head.Match(text[:i]) {
 			continue
 		}
 		for j := range boundaries(text[i:], true) {
-			if tail.Match(text[i+j:]) && !excluded.Match(text[i:i+j]) {
+			if tail.matchAround(text[i+j:], known) && !excluded.Match(text[i:i+j]) {
 				return true
 			}
 		}

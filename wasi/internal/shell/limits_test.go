@@ -1,0 +1,31 @@
+package shell_test
+
+import (
+	"errors"
+	"strings"
+	"testing"
+
+	"github.com/cairn/cairn/wasi"
+)
+
+func TestEveryKindOfNestingIsBounded(t *testing.T) {
+	w := newWorkspace(t)
+	for _, script := range []string{
+		`declare -n a='b[$a]'; echo $a`,
+		`declare -A m; x='m[${!x}]'; echo ${!x}`,
+		`x='a[$[$x=1]]'; (( $x=1 ))`,
+		`test ` + strings.Repeat("! ", 2000) + `a`,
+		strings.Repeat("command builtin ", 1000) + `:`,
+	} {
+		if o := run(w, script); !errors.Is(o.err, wasi.ErrScript) {
+			t.Errorf("%.60s: %+v", script, o)
+		}
+	}
+}
+
+func TestTheShellRefuses(t *testing.T) {
+	wantMessages(t, map[string]string{
+		`a[9223372036854775807]=1; a+=(x)`:                     "a: bad array subscript",
+		`[[ $(printf %300000s)x =~ ^((((((((.))))))))*[yz] ]]`: "too much backtracking",
+	})
+}
