@@ -135,8 +135,15 @@ func (m *machine) fatalf(format string, args ...any) {
 	m.p.Fatalf("%sfatal: %s", m.context(), proc.Sprintf(format, args...))
 }
 
+// checkLength is called as a string is built. A long one takes long enough to be worth a look at whether to go on.
 func (m *machine) checkLength(length int) {
-	if length > maxString {
+	if length > blockSize {
+		m.checkLong(length)
+	}
+}
+
+func (m *machine) checkLong(length int) {
+	if m.p.Check(); length > maxString {
 		m.fatalf("string is longer than %d bytes", maxString)
 	}
 }
