@@ -1,7 +1,6 @@
 package shell
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
@@ -13,20 +12,6 @@ type function struct {
 	body       *syntax.Stmt
 	source     source
 	isExported bool
-}
-
-// with returns a copy of m that has one entry more.
-func with[V any](m map[string]V, key string, value V) map[string]V {
-	changed := make(map[string]V, len(m)+1)
-	maps.Copy(changed, m)
-	changed[key] = value
-	return changed
-}
-
-func without[V any](m map[string]V, key string) map[string]V {
-	changed := maps.Clone(m)
-	delete(changed, key)
-	return changed
 }
 
 func (s *shell) define(f *function) {

@@ -7,9 +7,6 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
-
-	"github.com/cairn/cairn/wasi/internal/shell/commands/format"
-	"github.com/cairn/cairn/wasi/internal/shell/proc"
 )
 
 // attributeLetters are declare's, in the order of the attributes after isSet.
@@ -220,11 +217,4 @@ func (v *variable) source() string {
 		pairs = append(pairs, "")
 	}
 	return "(" + strings.Join(pairs, " ") + ")"
-}
-
-func doubleQuoted(text string) string {
-	if !proc.Printable(text) {
-		return format.QuoteANSI(text)
-	}
-	return `"` + strings.NewReplacer(`"`, `\"`, `\`, `\\`, "$", `\$`, "`", "\\`").Replace(text) + `"`
 }

@@ -127,7 +127,7 @@ func (ss *session) exec(spec proc.Spec, dirs, where string) int {
 }
 
 func complain(spec proc.Spec, status int, format string, args ...any) int {
-	_, _ = spec.Files.Get(2).Write(spec.Ctx, []byte(proc.Sprintf(format, args...))) // there is nowhere to report a failure
+	spec.Files.Say(spec.Ctx, proc.Sprintf(format, args...))
 	return status
 }
 

@@ -5,14 +5,14 @@ import (
 	"errors"
 
 	"github.com/cairn/cairn/wasi/internal/shell/commands/format"
+	"github.com/cairn/cairn/wasi/internal/shell/parent"
 	"github.com/cairn/cairn/wasi/internal/shell/proc"
-	"github.com/cairn/cairn/wasi/internal/shell/remote"
 	"github.com/cairn/cairn/wasi/internal/wire"
 )
 
 // RunHere runs a builtin or a command in this process. Unlike Run it derives no context, so ctx is asked at every step.
 func RunHere(ctx context.Context, stop context.CancelCauseFunc, conn wire.Parent, dir string, argv []string) (status int, exceeded bool) {
-	ss := &session{client: remote.New(conn, stop), whole: ctx, stop: stop}
+	ss := &session{client: parent.New(conn, stop), whole: ctx, stop: stop}
 	s := ss.newShell(proc.Spec{Ctx: ctx, Name: "bash", Dir: dir, Umask: 0o022, Files: proc.Standard(ss.client)})
 	status = s.live(func() { s.status = s.dispatch(argv) })
 	ss.running.Wait()

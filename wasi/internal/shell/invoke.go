@@ -27,7 +27,7 @@ func (ss *session) newShell(spec proc.Spec) *shell {
 		s.vars[name] = &variable{text: text, attrs: isSet | attrs, owner: s.owner}
 	}
 	define("PATH", defaultPath, 0)
-	define("HOSTNAME", "cairn", 0)
+	define("HOSTNAME", proc.HostName, 0)
 	define("SHELL", "/bin/bash", 0)
 	define("PS4", "+ ", 0)
 	for _, v := range spec.Env {

@@ -39,7 +39,7 @@ func (ss *session) runModule(spec proc.Spec, command wire.Command) int {
 				}
 			})
 		case wire.Complained:
-			_, _ = spec.Files.Get(2).Write(ctx, data) // there is nowhere to report a failure
+			spec.Files.Say(ctx, string(data))
 		case wire.Printed:
 			if _, err := spec.Files.Get(1).Write(ctx, data); errors.Is(err, syscall.EPIPE) {
 				return proc.StatusBrokenPipe

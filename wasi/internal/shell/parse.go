@@ -151,3 +151,7 @@ func show(node syntax.Node) string {
 	_ = syntax.NewPrinter(syntax.Indent(4), syntax.SpaceRedirects(true)).Print(&b, node) // fails only for kinds of node not given here
 	return b.String()
 }
+
+func showWords(words []*syntax.Word) []string {
+	return mapped(words, func(w *syntax.Word) string { return show(w) })
+}

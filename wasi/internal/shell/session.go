@@ -12,12 +12,12 @@ import (
 	"sync/atomic"
 
 	"github.com/cairn/cairn/wasi/internal/shell/commands"
+	"github.com/cairn/cairn/wasi/internal/shell/parent"
 	"github.com/cairn/cairn/wasi/internal/shell/proc"
-	"github.com/cairn/cairn/wasi/internal/shell/remote"
 	"github.com/cairn/cairn/wasi/internal/wire"
 )
 
-// Limits that end a job. docs/shell.md lists them.
+// Limits that end a job.
 const (
 	maxDepth     = 1000     // functions, subshells and commands within each other
 	maxProcesses = 1024     // stages of pipelines and background jobs at once
@@ -42,7 +42,7 @@ var builtInCommands = sync.OnceValue(commands.All)
 
 // A session is what all the shells of one job share.
 type session struct {
-	client    *remote.Client
+	client    *parent.Client
 	whole     context.Context // the job's
 	stop      context.CancelCauseFunc
 	running   sync.WaitGroup
@@ -52,10 +52,10 @@ type session struct {
 }
 
 // Run runs a job whose arguments are bash's, and waits for what that left in the background. An error is the parent's.
-func Run(ctx context.Context, job wire.Job, parent wire.Parent) (wire.Result, error) {
+func Run(ctx context.Context, job wire.Job, conn wire.Parent) (wire.Result, error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	ss := &session{client: remote.New(parent, stop), whole: ctx, stop: stop}
+	ss := &session{client: parent.New(conn, stop), whole: ctx, stop: stop}
 	ss.lastPID.Store(1000 + rand.Int32N(1<<20)) // so that two jobs' "tmp.$$" differ
 	args := wire.Strings(job.Args)
 	defaults := []string{"HOME=/", "PATH=" + defaultPath, "USER=" + proc.User, "LANG=C.UTF-8"}
@@ -80,7 +80,7 @@ func Run(ctx context.Context, job wire.Job, parent wire.Parent) (wire.Result, er
 }
 
 // Client implements [proc.System].
-func (ss *session) Client() *remote.Client { return ss.client }
+func (ss *session) Client() *parent.Client { return ss.client }
 
 // crashed ends the job at a panic that is a bug.
 func (ss *session) crashed(value any) { ss.stop(fmt.Errorf("a panic in the shell: %v", value)) }

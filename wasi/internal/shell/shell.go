@@ -172,7 +172,7 @@ func (s *shell) where() string {
 	return fmt.Sprintf("%s: line %d: ", s.source.name, s.line)
 }
 
-func (s *shell) say(text string) { _, _ = s.files.Get(2).Write(s.ctx, []byte(text)) } // there is nowhere to report a failure
+func (s *shell) say(text string) { s.files.Say(s.ctx, text) }
 
 // errorf reports a failure, and returns the usual status of one.
 func (s *shell) errorf(format string, args ...any) int {

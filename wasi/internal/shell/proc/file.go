@@ -13,7 +13,7 @@ import (
 	"syscall"
 
 	"github.com/cairn/cairn/vfs"
-	"github.com/cairn/cairn/wasi/internal/shell/remote"
+	"github.com/cairn/cairn/wasi/internal/shell/parent"
 )
 
 // Abs returns a path from "/". It does not clean it: "link/.." is the parent's to resolve.
@@ -54,8 +54,15 @@ func (s *Spec) special(name string) (stream *Stream, ok bool) {
 	return s.Files.Get(fd).Hold(), fd >= 0
 }
 
+// IsSpecial reports whether name stands for a device or a descriptor of the shell's own, which the parent cannot search.
+func (s *Spec) IsSpecial(name string) bool {
+	stream, ok := s.special(name)
+	stream.Release()
+	return ok
+}
+
 // OpenStream takes the flags of [os.OpenFile], and applies the umask.
-func (s *Spec) OpenStream(c *remote.Client, name string, flag int, perm fs.FileMode) (*Stream, error) {
+func (s *Spec) OpenStream(c *parent.Client, name string, flag int, perm fs.FileMode) (*Stream, error) {
 	if stream, ok := s.special(name); ok && stream == nil {
 		return nil, syscall.ENOENT
 	} else if ok {

@@ -9,18 +9,19 @@ import (
 	"time"
 
 	"github.com/cairn/cairn/vfs"
-	"github.com/cairn/cairn/wasi/internal/shell/remote"
+	"github.com/cairn/cairn/wasi/internal/shell/parent"
 	"github.com/cairn/cairn/wasi/internal/wire"
 )
 
 // The calls here behave as on Linux for the superuser, and their errors are bare errnos.
 
-func (p *Proc) client() *remote.Client {
+func (p *Proc) client() *parent.Client {
 	p.Check()
 	return p.System.Client()
 }
 
-func (p *Proc) stat(name string, follow bool) (vfs.Info, error) {
+// Describe is Stat if follow is set, and otherwise Lstat.
+func (p *Proc) Describe(name string, follow bool) (vfs.Info, error) {
 	if s, _ := p.special(name); s != nil {
 		defer s.Release()
 		return s.Stat()
@@ -29,14 +30,14 @@ func (p *Proc) stat(name string, follow bool) (vfs.Info, error) {
 }
 
 // Stat describes what name leads to. A directory has size 0 and one link.
-func (p *Proc) Stat(name string) (vfs.Info, error) { return p.stat(name, true) }
+func (p *Proc) Stat(name string) (vfs.Info, error) { return p.Describe(name, true) }
 
 // Lstat is Stat, but describes a final symlink itself.
-func (p *Proc) Lstat(name string) (vfs.Info, error) { return p.stat(name, false) }
+func (p *Proc) Lstat(name string) (vfs.Info, error) { return p.Describe(name, false) }
 
 // ReadDir returns a directory's entries in byte order, as Lstat would describe them.
 func (p *Proc) ReadDir(name string) ([]vfs.Info, error) {
-	return (&remote.Lister{Client: p.client()}).List(p.Abs(name))
+	return (&parent.Lister{Client: p.client()}).List(p.Abs(name))
 }
 
 // WalkDir is ReadDir for a command that goes on to the directories below, named by [Join]. It fetches many at once.

@@ -15,7 +15,7 @@ import (
 	"time"
 	_ "time/tzdata" // a worker cannot read the system's
 
-	"github.com/cairn/cairn/wasi/internal/shell/remote"
+	"github.com/cairn/cairn/wasi/internal/shell/parent"
 )
 
 // Command is the main function of one.
@@ -43,7 +43,7 @@ type Spec struct {
 
 // System is the shell, as commands see it.
 type System interface {
-	Client() *remote.Client
+	Client() *parent.Client
 	// Exec runs a built-in command, a tool, a module or a script, and returns its status.
 	Exec(Spec) int
 	// Find returns the path of what Exec would run for a name, or "".
@@ -62,7 +62,7 @@ type Proc struct {
 	Trouble int
 
 	open   map[*File]struct{}
-	lister remote.Lister
+	lister parent.Lister
 }
 
 // exit unwinds a command.
@@ -86,7 +86,7 @@ func (p *Proc) catch(fn Command) {
 	defer func() {
 		if r := recover(); r != nil && r != (exit{}) {
 			p.Status = 128 + 6
-			p.say(fmt.Sprintf("%s: internal error: %v\n", p.Name, r))
+			p.Files.Say(p.Ctx, fmt.Sprintf("%s: internal error: %v\n", p.Name, r))
 		}
 	}()
 	fn(p)
@@ -116,12 +116,10 @@ func (p *Proc) Sleep(d time.Duration) {
 	}
 }
 
-func (p *Proc) say(text string) { _, _ = p.Files.Get(2).Write(p.Ctx, []byte(text)) } // there is nowhere to report a failure
-
 // Stderr writes text as it is to standard error, after all that is waiting for standard output.
 func (p *Proc) Stderr(text string) {
 	p.Stdout.Flush()
-	p.say(text)
+	p.Files.Say(p.Ctx, text)
 }
 
 // Warnf writes a line to standard error, after the command's name. An error among args is worded as by [Reason].
@@ -185,20 +183,3 @@ func (p *Proc) Child(argv ...string) Spec {
 
 // Exec runs another command, and returns its status. It may be called on any goroutine.
 func (p *Proc) Exec(child Spec) int { return p.System.Exec(child) }
-
-// Location returns the time zone that TZ names, or else UTC. The host's own is not known.
-func (s *Spec) Location() *time.Location {
-	if name := strings.TrimPrefix(s.Getenv("TZ"), ":"); name != "Local" {
-		if zone, err := time.LoadLocation(name); err == nil {
-			return zone
-		}
-		return ruledZone(name)
-	}
-	return time.UTC
-}
-
-// Who every file belongs to, and every script runs as.
-const (
-	User   = "agent"
-	UserID = 1000
-)

@@ -10,7 +10,7 @@ import (
 	"syscall"
 
 	"github.com/cairn/cairn/vfs"
-	"github.com/cairn/cairn/wasi/internal/shell/remote"
+	"github.com/cairn/cairn/wasi/internal/shell/parent"
 )
 
 // Stream is what a descriptor stands for: a file, an end of a pipe or a device. It is counted, and safe for
@@ -24,7 +24,7 @@ type Stream struct {
 	read  func(context.Context, []byte) (int, error)
 	write func(context.Context, []byte) (int, error)
 	close func()
-	file  *remote.File // may be nil
+	file  *parent.File // may be nil
 	mode  fs.FileMode  // unless it is a file
 	more  atomic.Int32 // holders but the first
 
@@ -33,7 +33,7 @@ type Stream struct {
 }
 
 // Standard returns the job's three streams.
-func Standard(c *remote.Client) Table {
+func Standard(c *parent.Client) Table {
 	output := func(n uint32) *Stream {
 		return &Stream{mode: fs.ModeNamedPipe, write: func(_ context.Context, p []byte) (int, error) { return len(p), c.Print(n, p) }}
 	}
@@ -163,6 +163,9 @@ func (t Table) Get(fd int) *Stream {
 	}
 	return t[fd]
 }
+
+// Say writes text to standard error. There is nowhere to report a failure.
+func (t Table) Say(ctx context.Context, text string) { _, _ = t.Get(2).Write(ctx, []byte(text)) }
 
 // Swap gives a descriptor another stream, and returns the one that it had. It counts no holders.
 func (t *Table) Swap(fd int, s *Stream) *Stream {

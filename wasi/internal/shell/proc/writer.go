@@ -79,6 +79,13 @@ func (w *Writer) Byte(b byte) {
 	w.buf = append(w.buf, b)
 }
 
+// Repeat writes b n times, if n is above 0.
+func (w *Writer) Repeat(b byte, n int) {
+	for range n {
+		w.Byte(b)
+	}
+}
+
 // Printf is fmt's.
 func (w *Writer) Printf(format string, args ...any) { w.Print(fmt.Sprintf(format, args...)) }
 

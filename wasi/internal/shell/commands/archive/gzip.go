@@ -3,11 +3,11 @@ package archive
 import (
 	"errors"
 	"io"
-	"io/fs"
 	"strings"
 	"syscall"
 
 	"github.com/cairn/cairn/vfs"
+	"github.com/cairn/cairn/wasi/internal/shell/commands/meta"
 	"github.com/cairn/cairn/wasi/internal/shell/proc"
 )
 
@@ -41,9 +41,7 @@ func gzipCommand(p *proc.Proc) {
 	if p.Umask = 0; g.suffix == "" { // results get the permissions of their originals
 		p.Fatalf("invalid suffix ''")
 	}
-	if len(names) == 0 {
-		names = []string{"-"}
-	}
+	names = meta.OrStdin(names)
 	for _, name := range names {
 		if name == "-" {
 			g.standard()
@@ -147,14 +145,11 @@ func (g *gzipper) cutSuffix(name string) (plain, suffix string) {
 }
 
 func (g *gzipper) file(name string, below bool) {
-	p, stat := g.p, g.p.Stat
-	if g.inPlace && !g.opts.Has("f") {
-		stat = p.Lstat
-	}
-	info, err := stat(name)
+	p, follow := g.p, !g.inPlace || g.opts.Has("f")
+	info, err := p.Describe(name, follow)
 	if _, suffix := g.cutSuffix(name); g.unpacks && suffix == "" && errors.Is(err, syscall.ENOENT) {
 		name += g.suffix
-		info, err = stat(name)
+		info, err = p.Describe(name, follow)
 	}
 	result, suffix := g.cutSuffix(name)
 	if !g.unpacks {
@@ -163,7 +158,7 @@ func (g *gzipper) file(name string, below bool) {
 	switch {
 	case err != nil:
 		g.report(name, err)
-	case info.Mode&fs.ModeSymlink != 0:
+	case meta.IsLink(info):
 		g.report(name, syscall.ELOOP)
 	case info.IsDir() && g.opts.Has("r"):
 		entries, err := p.ReadDir(name)

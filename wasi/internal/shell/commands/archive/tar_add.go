@@ -3,7 +3,6 @@ package archive
 import (
 	"archive/tar"
 	"io"
-	"io/fs"
 	"os"
 	"strings"
 	"time"
@@ -37,7 +36,7 @@ func (k *packer) addNamed(n tarName) {
 // add packs the file at a path, which the user knows by name.
 func (k *packer) add(at, name string, info vfs.Info) {
 	var err error
-	if info.Mode&fs.ModeSymlink != 0 && k.opts.Has("h") {
+	if meta.IsLink(info) && k.opts.Has("h") {
 		if info, err = k.p.Stat(at); err != nil {
 			k.p.Errorf("%s: Cannot stat: %v", escape(name), err)
 			return
@@ -58,7 +57,7 @@ func (k *packer) add(at, name string, info vfs.Info) {
 	case seen:
 		h.Typeflag, h.Linkname = tar.TypeLink, first
 		k.header(&h, name)
-	case info.Mode&fs.ModeSymlink != 0:
+	case meta.IsLink(info):
 		h.Typeflag = tar.TypeSymlink
 		if h.Linkname, err = k.p.Readlink(at); err == nil {
 			k.header(&h, name)

@@ -14,6 +14,7 @@ import (
 
 	"github.com/cairn/cairn/vfs"
 	"github.com/cairn/cairn/wasi/internal/shell/commands/glob"
+	"github.com/cairn/cairn/wasi/internal/shell/commands/meta"
 	"github.com/cairn/cairn/wasi/internal/shell/proc"
 )
 
@@ -135,11 +136,7 @@ func (z *zipper) existing(archive string) (*zip.Reader, fs.FileMode) {
 
 // find notes a file, and what is below it, as members to be written.
 func (z *zipper) find(name string) {
-	stat := z.p.Stat
-	if z.opts.Has("y") {
-		stat = z.p.Lstat
-	}
-	if info, err := stat(name); err != nil {
+	if info, err := z.p.Describe(name, !z.opts.Has("y")); err != nil {
 		z.notef("\tzip warning: name not matched: %s\n", name)
 	} else {
 		z.note(name, info)
@@ -169,7 +166,7 @@ func (z *zipper) note(at string, info vfs.Info) {
 	entries, err := z.p.WalkDir(at)
 	z.unreadable(at, err)
 	for _, entry := range entries {
-		if entry.Mode&fs.ModeSymlink != 0 {
+		if meta.IsLink(entry) {
 			z.find(proc.Join(at, entry.Name))
 		} else {
 			z.note(proc.Join(at, entry.Name), entry)

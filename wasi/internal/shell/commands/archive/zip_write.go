@@ -5,11 +5,12 @@ import (
 	"bufio"
 	"bytes"
 	"io"
-	"io/fs"
 	"os"
 	"strings"
 
 	"github.com/klauspost/compress/flate"
+
+	"github.com/cairn/cairn/wasi/internal/shell/commands/meta"
 )
 
 // write makes an archive of old's members, updated in their places, and then the new ones.
@@ -52,7 +53,7 @@ func (z *zipper) add(w *zip.Writer, member, doing string) (added bool, err error
 	h := &zip.FileHeader{Name: member, Modified: s.info.ModTime.In(z.zone)}
 	h.SetMode(s.info.Mode)
 	var content io.Reader = strings.NewReader("")
-	if s.info.Mode&fs.ModeSymlink != 0 {
+	if meta.IsLink(s.info) {
 		to, err := z.p.Readlink(s.at)
 		if content = strings.NewReader(to); z.unreadable(s.at, err) {
 			return false, nil

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/cairn/cairn/wasi/internal/shell/commands/meta"
 	"github.com/cairn/cairn/wasi/internal/shell/proc"
 )
 
@@ -78,11 +79,10 @@ func (s *source) unescape(pos int, text string) string {
 		}
 		out, text = append(out, plain...), rest[1:]
 		c := rest[0]
-		if i := strings.IndexByte(`abtnvfr"\`, c); i >= 0 {
-			out = append(out, "\a\b\t\n\v\f\r\"\\"[i])
-		} else if n := min(span(rest, "01234567"), 3); n > 0 {
-			code, _ := strconv.ParseUint(rest[:n], 8, 16)
-			out, text = append(out, byte(code)), rest[n:]
+		if char, after, ok := meta.CutEscape(rest); ok {
+			out, text = append(out, char), after
+		} else if c == '"' {
+			out = append(out, c)
 		} else if n := min(span(text, hexDigits), 2); c == 'x' && n > 0 {
 			code, _ := strconv.ParseUint(text[:n], 16, 8)
 			out, text = append(out, byte(code)), text[n:]

@@ -2,7 +2,6 @@ package compare
 
 import (
 	"errors"
-	"io/fs"
 	"maps"
 	"path"
 	"slices"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/cairn/cairn/vfs"
 	"github.com/cairn/cairn/wasi/internal/shell/commands/glob"
+	"github.com/cairn/cairn/wasi/internal/shell/commands/meta"
 	"github.com/cairn/cairn/wasi/internal/shell/proc"
 )
 
@@ -23,30 +23,11 @@ type entry struct {
 	parent *entry // nil for an operand
 }
 
-func (e *entry) isLink() bool { return e.info.Mode&fs.ModeSymlink != 0 }
-
-func (e *entry) kind() string {
-	switch {
-	case e.info.IsDir():
-		return "directory"
-	case e.isLink():
-		return "symbolic link"
-	case !e.info.Mode.IsRegular():
-		return "character special file"
-	case e.info.Size == 0:
-		return "regular empty file"
-	}
-	return "regular file"
-}
-
 func (d *differ) stat(e *entry) (err error) {
-	switch {
-	case e.name == "-":
+	if e.name == "-" {
 		e.info, err = d.p.Stdin.Stat()
-	case d.noFollow:
-		e.info, err = d.p.Lstat(e.name)
-	default:
-		e.info, err = d.p.Stat(e.name)
+	} else {
+		e.info, err = d.p.Describe(e.name, !d.noFollow)
 	}
 	if e.name == "-" || !e.info.Mode.IsRegular() {
 		e.info.ModTime = time.Now()
@@ -95,15 +76,15 @@ func (d *differ) entries(pair [2]*entry) {
 		d.out.Printf("Common subdirectories: %s and %s\n", a.name, b.name)
 	case a.info.IsDir() && b.info.IsDir():
 		d.directories(pair)
-	case a.isLink() && b.isLink() && !a.absent && !b.absent:
+	case meta.IsLink(a.info) && meta.IsLink(b.info) && !a.absent && !b.absent:
 		d.links(pair)
 	case nested && (a.absent || b.absent) && !a.info.Mode.IsRegular():
 		if a.absent {
 			a = b
 		}
 		d.onlyIn(a.parent, path.Base(a.name))
-	case a.info.IsDir() || b.info.IsDir() || a.isLink() || b.isLink() || nested && a.info.Mode.Type()|b.info.Mode.Type() != 0:
-		d.out.Printf("File %s is a %s while file %s is a %s\n", d.label(pair, 0), a.kind(), d.label(pair, 1), b.kind())
+	case a.info.IsDir() || b.info.IsDir() || meta.IsLink(a.info) || meta.IsLink(b.info) || nested && a.info.Mode.Type()|b.info.Mode.Type() != 0:
+		d.out.Printf("File %s is a %s while file %s is a %s\n", d.label(pair, 0), meta.KindText(a.info), d.label(pair, 1), meta.KindText(b.info))
 		d.differs()
 	default:
 		d.files(pair)
@@ -192,7 +173,7 @@ func (d *differ) child(dirs [2]*entry, name string, infos [2]*vfs.Info) {
 	for i, dir := range dirs {
 		e := &entry{name: strings.TrimRight(dir.name, "/") + "/" + name, parent: dir, absent: infos[i] == nil}
 		if pair[i] = e; !e.absent {
-			if e.info = *infos[i]; e.isLink() {
+			if e.info = *infos[i]; meta.IsLink(e.info) {
 				ok = d.ok(e, d.stat(e)) && ok
 			}
 		}

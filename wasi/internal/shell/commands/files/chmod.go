@@ -33,7 +33,7 @@ func chmod(p *proc.Proc) {
 		return isMode
 	}), p.Args[end:]...)
 	opts, names := p.Parse("R,recursive v,verbose c,changes f,silent,quiet reference=")
-	needOperands(p, names)
+	meta.NeedOperands(p, names)
 	mode := strings.Join(modes, ",")
 	if name := opts.Value("reference", ""); opts.Has("reference") {
 		info, err := p.Stat(name)

@@ -29,7 +29,7 @@ func cp(p *proc.Proc) {
 	}
 	given := map[vfs.Info]bool{}
 	for _, src := range sources {
-		info, err := statOf(p, src, followsOperands)
+		info, err := p.Describe(src, followsOperands)
 		if err != nil {
 			p.Errorf("cannot stat %s: %v", proc.Quote(src), err)
 			continue

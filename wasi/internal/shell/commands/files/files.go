@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"syscall"
 
-	"github.com/cairn/cairn/vfs"
 	"github.com/cairn/cairn/wasi/internal/shell/commands/meta"
 	"github.com/cairn/cairn/wasi/internal/shell/proc"
 )
@@ -18,21 +17,8 @@ var Commands = map[string]proc.Command{
 	"truncate": truncate, "unlink": unlink,
 }
 
-func needOperands(p *proc.Proc, operands []string) {
-	if len(operands) == 0 {
-		meta.Usagef(p, "missing operand")
-	}
-}
-
 func confirm(p *proc.Proc, format string, args ...any) bool {
 	return meta.Confirm(p, p.Name+": "+fmt.Sprintf(format, args...)+"? ")
-}
-
-func statOf(p *proc.Proc, name string, follow bool) (vfs.Info, error) {
-	if follow {
-		return p.Stat(name)
-	}
-	return p.Lstat(name)
 }
 
 // isMissing reports whether err says that there is nothing at a path.

@@ -33,7 +33,7 @@ func ln(p *proc.Proc) {
 }
 
 func (l *linker) link(src, dst string) {
-	info, err := statOf(l.Proc, src, l.follows || l.symbolic)
+	info, err := l.Describe(src, l.follows || l.symbolic)
 	switch {
 	case l.symbolic:
 	case err != nil:

@@ -13,7 +13,7 @@ import (
 
 func mkdir(p *proc.Proc) {
 	opts, names := p.Parse("p,parents v,verbose m,mode=")
-	needOperands(p, names)
+	meta.NeedOperands(p, names)
 	change, ok := meta.ParseChange(opts.Value("m", "+"))
 	if !ok {
 		p.Fatalf("invalid mode %s", meta.Curly(opts.Value("m", "")))
@@ -78,7 +78,7 @@ func makeParents(p *proc.Proc, name string, made func(string)) (at string, err e
 
 func rmdir(p *proc.Proc) {
 	opts, names := p.Parse("p,parents v,verbose ignore-fail-on-non-empty")
-	needOperands(p, names)
+	meta.NeedOperands(p, names)
 	for _, name := range names {
 		for what := ""; ; name, what = meta.Dir(name), "directory " {
 			if opts.Has("v") {

@@ -11,34 +11,25 @@ import (
 	"github.com/cairn/cairn/wasi/internal/shell/proc"
 )
 
-func lineEnd(opts proc.Options) string {
-	if opts.Has("z") {
-		return "\x00"
-	}
-	return "\n"
-}
-
 func basename(p *proc.Proc) {
 	opts, names := p.Parse("+ a,multiple s,suffix= z,zero")
-	needOperands(p, names)
+	meta.NeedOperands(p, names)
 	suffix := opts.Value("s", "")
 	if !opts.Has("a", "s") && len(names) > 1 {
-		if len(names) > 2 {
-			meta.Usagef(p, "extra operand %s", meta.Curly(names[2]))
-		}
+		meta.WantOperands(p, names, 2, 2)
 		names, suffix = names[:1], names[1]
 	}
 	for _, name := range names {
 		base := meta.Base(name)
-		p.Stdout.Print(cmp.Or(strings.TrimSuffix(base, suffix), base), lineEnd(opts))
+		p.Stdout.Print(cmp.Or(strings.TrimSuffix(base, suffix), base), string(meta.LineEnd(opts)))
 	}
 }
 
 func dirname(p *proc.Proc) {
 	opts, names := p.Parse("z,zero")
-	needOperands(p, names)
+	meta.NeedOperands(p, names)
 	for _, name := range names {
-		p.Stdout.Print(meta.Dir(name), lineEnd(opts))
+		p.Stdout.Print(meta.Dir(name), string(meta.LineEnd(opts)))
 	}
 }
 
@@ -54,8 +45,8 @@ func mayBeMissing(opts proc.Options) proc.Missing {
 
 func readlink(p *proc.Proc) {
 	opts, names := p.Parse("f,canonicalize e,canonicalize-existing m,canonicalize-missing n,no-newline q,s,quiet,silent v,verbose z,zero")
-	needOperands(p, names)
-	end, resolve := lineEnd(opts), p.Readlink
+	meta.NeedOperands(p, names)
+	end, resolve := string(meta.LineEnd(opts)), p.Readlink
 	if opts.Has("n") && len(names) > 1 {
 		p.Warnf("ignoring --no-newline with multiple arguments")
 	} else if opts.Has("n") {
@@ -76,7 +67,7 @@ func readlink(p *proc.Proc) {
 func realpath(p *proc.Proc) {
 	opts, names := p.Parse("e,canonicalize-existing m,canonicalize-missing s,strip,no-symlinks L,logical P,physical " +
 		"q,quiet relative-to= relative-base= z,zero")
-	needOperands(p, names)
+	meta.NeedOperands(p, names)
 	how, missing := opts.Last("s", "L", "P"), mayBeMissing(opts)
 	resolve := func(name string) (string, error) {
 		if name == "" || how != "s" && how != "L" {
@@ -115,7 +106,7 @@ func realpath(p *proc.Proc) {
 		if from != "" && inBase(from) && inBase(resolved) {
 			resolved = relative(from, resolved)
 		}
-		p.Stdout.Print(resolved, lineEnd(opts))
+		p.Stdout.Print(resolved, string(meta.LineEnd(opts)))
 	}
 }
 

@@ -18,7 +18,7 @@ func rm(p *proc.Proc) {
 	manner := opts.Last("f", "i", "I")
 	r := remover{p, opts.Has("r"), opts.Has("d"), opts.Has("v"), manner == "i"}
 	if manner != "f" {
-		needOperands(p, names)
+		meta.NeedOperands(p, names)
 	}
 	if manner == "I" && (r.recursive || len(names) > 3) {
 		question := "remove %d argument"
@@ -112,9 +112,7 @@ func (r remover) report(name string, info vfs.Info, err error) bool {
 
 func unlink(p *proc.Proc) {
 	_, names := p.Parse("")
-	if needOperands(p, names); len(names) > 1 {
-		meta.Usagef(p, "extra operand %s", meta.Curly(names[1]))
-	}
+	meta.WantOperands(p, names, 1, 1)
 	if err := p.Unlink(names[0]); err != nil {
 		p.Errorf("cannot unlink %s: %v", proc.Quote(names[0]), err)
 	}

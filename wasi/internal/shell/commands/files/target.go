@@ -34,7 +34,7 @@ func targets(p *proc.Proc, opts proc.Options, operands []string, follow bool) (s
 	default:
 		sources, target = operands[:last], operands[last]
 	}
-	info, err := statOf(p, target, follow)
+	info, err := p.Describe(target, follow)
 	if err == nil && !info.IsDir() {
 		err = syscall.ENOTDIR
 	}

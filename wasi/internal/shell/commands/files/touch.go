@@ -17,7 +17,7 @@ func touch(p *proc.Proc) {
 	follow, now := !opts.Has("h"), time.Now().In(p.Location())
 	atime, mtime := now, now
 	if name := opts.Value("r", ""); opts.Has("r") {
-		info, err := statOf(p, name, follow)
+		info, err := p.Describe(name, follow)
 		if err != nil {
 			p.Fatalf("failed to get attributes of %s: %v", proc.Quote(name), err)
 		}

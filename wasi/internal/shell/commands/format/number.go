@@ -20,15 +20,15 @@ type numeral struct {
 func (p *printer) numeral(f field, n numeral, padWithZeros bool) {
 	pad := f.width - len(n.prefix) - len(n.head) - n.zeros - len(n.tail)
 	if !f.left && !padWithZeros {
-		p.repeat(' ', pad)
+		p.Stdout.Repeat(' ', pad)
 	}
 	if p.Stdout.Print(n.prefix); !f.left && padWithZeros {
-		p.repeat('0', pad)
+		p.Stdout.Repeat('0', pad)
 	}
 	p.Stdout.Print(n.head)
-	p.repeat('0', n.zeros)
+	p.Stdout.Repeat('0', n.zeros)
 	if p.Stdout.Print(n.tail); f.left {
-		p.repeat(' ', pad)
+		p.Stdout.Repeat(' ', pad)
 	}
 }
 

@@ -177,15 +177,9 @@ func (f field) cut(text string) string {
 func (p *printer) text(f field, text string) {
 	text = f.cut(text)
 	if !f.left {
-		p.repeat(' ', f.width-len(text))
+		p.Stdout.Repeat(' ', f.width-len(text))
 	}
 	if p.Stdout.Print(text); f.left {
-		p.repeat(' ', f.width-len(text))
-	}
-}
-
-func (p *printer) repeat(c byte, n int) {
-	for range n {
-		p.Stdout.Byte(c)
+		p.Stdout.Repeat(' ', f.width-len(text))
 	}
 }

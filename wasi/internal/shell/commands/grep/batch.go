@@ -2,8 +2,8 @@ package grep
 
 import (
 	"github.com/cairn/cairn/vfs"
+	"github.com/cairn/cairn/wasi/internal/shell/parent"
 	"github.com/cairn/cairn/wasi/internal/shell/proc"
-	"github.com/cairn/cairn/wasi/internal/shell/remote"
 	"github.com/cairn/cairn/wasi/internal/wire"
 )
 
@@ -34,7 +34,7 @@ type batch struct {
 	size    int // of their paths
 
 	sent   []target       // those before, which the parent sifts while more are gathered
-	search *remote.Search // nil if it was not asked
+	search *parent.Search // nil if it was not asked
 }
 
 const firstBatch = 256

@@ -13,8 +13,8 @@ import (
 	"github.com/cairn/cairn/store"
 	"github.com/cairn/cairn/vfs"
 	"github.com/cairn/cairn/wasi/internal/broker"
+	"github.com/cairn/cairn/wasi/internal/shell/parent"
 	"github.com/cairn/cairn/wasi/internal/shell/proc"
-	"github.com/cairn/cairn/wasi/internal/shell/remote"
 	"github.com/cairn/cairn/wasi/internal/wire"
 )
 
@@ -47,11 +47,11 @@ type job struct {
 	refusesSearch bool
 
 	broker   *broker.Broker
-	client   *remote.Client
+	client   *parent.Client
 	requests map[wire.Op]int
 }
 
-func (j *job) Client() *remote.Client { return j.client }
+func (j *job) Client() *parent.Client { return j.client }
 
 func (j *job) Call(m *wire.Message) (*wire.Message, error) {
 	if j.requests[m.Op]++; m.Op == wire.Search && j.refusesSearch {
@@ -66,7 +66,7 @@ func (j *job) run(fsys vfs.FS, stdout, stderr io.Writer, argv ...string) (status
 	limits := broker.Limits{OpenFiles: 16, Output: 1 << 40}
 	j.broker = must(broker.New(ctx, stop, broker.Config{FS: fsys, Stdout: stdout, Stderr: stderr, Limits: limits, Commands: j}))
 	defer j.broker.Close()
-	j.client, j.requests = remote.New(j, stop), map[wire.Op]int{}
+	j.client, j.requests = parent.New(j, stop), map[wire.Op]int{}
 	spec := proc.Spec{Ctx: ctx, Name: argv[0], Args: argv[1:], Dir: "/", Files: proc.Standard(j.client)}
 	spec.Files[0] = proc.Null()
 	return proc.Run(j, spec, Commands[argv[0]])

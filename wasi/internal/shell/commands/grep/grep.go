@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/cairn/cairn/wasi/internal/shell/commands/meta"
 	"github.com/cairn/cairn/wasi/internal/shell/commands/regex"
 	"github.com/cairn/cairn/wasi/internal/shell/proc"
 )
@@ -37,10 +38,7 @@ func runGrep(p *proc.Proc) {
 		p.Exit(2)
 	}
 	patterns, operands := readPatterns(p, o, operands, func(name string, err error) { p.Fatalf("%s: %v", name, err) })
-	how := matching{syntax: grepSyntax(p, o), ignoreCase: o.Last("i", "no-ignore-case") == "i", word: o.Has("w"), line: o.Has("x"), eol: '\n'}
-	if o.Has("z") {
-		how.eol = 0
-	}
+	how := matching{syntax: grepSyntax(p, o), ignoreCase: o.Last("i", "no-ignore-case") == "i", word: o.Has("w"), line: o.Has("x"), eol: meta.LineEnd(o)}
 	if how.syntax == regex.Perl && len(patterns) > 1 {
 		p.Fatalf("the -P option only supports a single pattern")
 	}

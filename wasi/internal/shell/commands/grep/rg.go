@@ -2,14 +2,15 @@ package grep
 
 import (
 	"bytes"
+	"cmp"
 	"io"
 	"math"
 	"slices"
-	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/cairn/cairn/wasi/internal/shell/commands/meta"
 	"github.com/cairn/cairn/wasi/internal/shell/commands/regex"
 	"github.com/cairn/cairn/wasi/internal/shell/proc"
 )
@@ -60,7 +61,7 @@ func runRg(p *proc.Proc) {
 }
 
 func rgMatcher(p *proc.Proc, o proc.Options, patterns []string) *matcher {
-	engine := choice(p, o, "engine", "default", "pcre2", "auto")
+	engine := cmp.Or(meta.Choice(p, o, "engine", "default pcre2 auto"), "default")
 	how := matching{syntax: regex.Perl, unicode: true, word: o.Last("w", "x") == "w", line: o.Last("w", "x") == "x", eol: '\n'}
 	how.multiline = o.Last("U", "no-multiline") == "U"
 	if o.Has("null-data") {
@@ -89,15 +90,6 @@ func rgMatcher(p *proc.Proc, o proc.Options, patterns []string) *matcher {
 		p.Fatalf("regex parse error: %v", err)
 	}
 	return m
-}
-
-// choice returns an option's value, which must be one of those given. The first is the default.
-func choice(p *proc.Proc, o proc.Options, name string, values ...string) string {
-	value := o.Value(name, values[0])
-	if !slices.Contains(values, value) {
-		p.Fatalf("unsupported value '%s' for --%s: it may be %s", value, name, strings.Join(values, ", "))
-	}
-	return value
 }
 
 // A decoder drops a byte-order mark, and turns UTF-16 that has one into UTF-8.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/cairn/cairn/vfs"
+	"github.com/cairn/cairn/wasi/internal/shell/commands/meta"
 	"github.com/cairn/cairn/wasi/internal/shell/proc"
 )
 
@@ -148,7 +149,7 @@ func (f *rgFiles) order() func(a, b target) int {
 	if f.o.Last("sort", "sortr", "sort-files") == "sortr" {
 		option, sign = "sortr", -1
 	}
-	switch key := choice(f.p, f.o, option, "none", "path", "modified", "accessed"); {
+	switch key := meta.Choice(f.p, f.o, option, "none path modified accessed"); {
 	case key == "modified":
 		return func(a, b target) int { return sign * a.info.ModTime.Compare(b.info.ModTime) }
 	case key == "accessed":

@@ -7,6 +7,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/cairn/cairn/wasi/internal/shell/commands/meta"
 	"github.com/cairn/cairn/wasi/internal/shell/proc"
 )
 
@@ -41,7 +42,7 @@ func newRgOutput(p *proc.Proc, o proc.Options, s *scanner, patterns []string) *r
 		p: p, o: o, s: s, mode: o.Last("l", "files-without-match", "c", "count-matches", "json"), started: time.Now(),
 		nul: o.Has("0"), asText: o.Last("a", "binary") == "a", notesBinary: o.Has("binary") || len(o.Values("u")) > 2, flushes: o.Has("line-buffered"),
 	}
-	when := choice(p, o, "color", "auto", "never", "always", "ansi")
+	when := meta.Choice(p, o, "color", "auto never always ansi")
 	r.color = when == "always" || when == "ansi" || o.Last("color", "p") == "p"
 	switch {
 	case o.Has("q"):

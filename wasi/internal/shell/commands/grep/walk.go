@@ -2,11 +2,11 @@ package grep
 
 import (
 	"cmp"
-	"io/fs"
 	"slices"
 	"strings"
 
 	"github.com/cairn/cairn/vfs"
+	"github.com/cairn/cairn/wasi/internal/shell/commands/meta"
 )
 
 // A walker finds the regular files below a directory, in the order of their names, and carries a state of type S down
@@ -52,7 +52,7 @@ func (w *walker[S]) walk(dir string, state S) {
 	}
 	for _, info := range entries {
 		path := dir + info.Name
-		if w.follow && info.Mode&fs.ModeSymlink != 0 {
+		if w.follow && meta.IsLink(info) {
 			target, err := w.p.Stat(path)
 			if err == nil {
 				info = target

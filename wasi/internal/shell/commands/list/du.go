@@ -59,14 +59,11 @@ func du(p *proc.Proc) {
 	if len(names) == 0 {
 		names = []string{"."}
 	}
-	describe := p.Lstat
-	if w.follows || opts.Last("L", "H", "P") == "H" {
-		describe = p.Stat
-	}
+	follow := w.follows || opts.Last("L", "H", "P") == "H"
 	var total int64
 	counted, holders := map[string]bool{}, map[string]bool{}
 	for _, name := range names {
-		info, err := describe(name)
+		info, err := p.Describe(name, follow)
 		if err != nil {
 			p.Errorf("cannot access %s: %v", proc.Quote(name), err)
 			continue

@@ -19,15 +19,10 @@ const (
 
 func stat(p *proc.Proc) {
 	opts, names := p.Parse("L,dereference c,format= printf= t,terse")
-	if len(names) == 0 {
-		meta.Usagef(p, "missing operand")
-	}
-	how, describe := opts.Last("c", "printf"), p.Lstat
-	if opts.Has("L") {
-		describe = p.Stat
-	}
+	meta.NeedOperands(p, names)
+	how := opts.Last("c", "printf")
 	for _, name := range names {
-		info, err := describe(name)
+		info, err := p.Describe(name, opts.Has("L"))
 		if name == "-" {
 			info, err = p.Stdin.Stat()
 		}

@@ -26,9 +26,7 @@ type kind struct {
 
 func file(p *proc.Proc) {
 	opts, names := p.Parse("b,brief i,mime mime-type mime-encoding L,dereference h,no-dereference N,no-pad F,separator= E")
-	if len(names) == 0 {
-		meta.Usagef(p, "missing operand")
-	}
+	meta.NeedOperands(p, names)
 	widest := 0
 	for _, name := range names {
 		if !opts.Has("N") {

@@ -66,9 +66,7 @@ func (f Field) pad(out *proc.Writer, text string, with byte) {
 		out.Print(text)
 		text, with = "", ' '
 	}
-	for range room {
-		out.Byte(with)
-	}
+	out.Repeat(with, room)
 	out.Print(text)
 }
 

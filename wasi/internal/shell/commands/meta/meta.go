@@ -1,10 +1,10 @@
-// Package meta reads and writes the modes, sizes and names of files as the GNU tools do.
+// Package meta has what commands share in following the GNU tools: how those read and write the modes, sizes and names of
+// files, and how they complain of their arguments.
 package meta
 
 import (
 	"io/fs"
 	"path"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -57,20 +57,6 @@ func IsLink(info vfs.Info) bool { return info.Mode&fs.ModeSymlink != 0 }
 // Same reports whether a and b describe one file.
 func Same(a, b vfs.Info) bool { return a.Inode == b.Inode && a.Inode != 0 }
 
-// Usagef ends a command that was given the wrong operands.
-func Usagef(p *proc.Proc, format string, args ...any) {
-	p.Fatalf("%s\nTry '%s --help' for more information.", proc.Sprintf(format, args...), p.Name)
-}
-
-// Choice returns the last value of an option, which must be among words, or "" if it has none.
-func Choice(p *proc.Proc, opts proc.Options, name, words string) string {
-	value := opts.Value(name, "")
-	if value != "" && !slices.Contains(strings.Fields(words), value) {
-		p.Fatalf("unsupported argument %s for '--%s'\nIts arguments: %s", Curly(value), name, words)
-	}
-	return value
-}
-
 // KindText names the kind of a file.
 func KindText(info vfs.Info) string {
 	switch Kind(info.Mode) {
@@ -87,13 +73,4 @@ func KindText(info vfs.Info) string {
 		return "regular empty file"
 	}
 	return "regular file"
-}
-
-// Confirm prompts on standard error, and takes a line of standard input for the answer.
-func Confirm(p *proc.Proc, prompt string) bool {
-	p.Stderr(prompt)
-	lines := p.Stdin.Lines('\n')
-	defer lines.Unread()
-	line, _, _ := lines.Next()
-	return len(line) > 0 && (line[0] == 'y' || line[0] == 'Y')
 }

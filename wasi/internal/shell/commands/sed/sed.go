@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/cairn/cairn/wasi/internal/shell/commands/meta"
 	"github.com/cairn/cairn/wasi/internal/shell/commands/regex"
 	"github.com/cairn/cairn/wasi/internal/shell/proc"
 )
@@ -25,12 +26,9 @@ const options = "n,quiet,silent e,expression= f,file= E,r,regexp-extended i,in-p
 
 func sed(p *proc.Proc) {
 	opts, operands := p.Parse(options)
-	e := &editor{p: p, delim: '\n', quiet: opts.Has("n"), width: p.Int(opts, "l", 70), hold: space{ended: true}}
+	e := &editor{p: p, delim: meta.LineEnd(opts), quiet: opts.Has("n"), width: p.Int(opts, "l", 70), hold: space{ended: true}}
 	locale := cmp.Or(p.Getenv("LC_ALL"), p.Getenv("LC_CTYPE"), p.Getenv("LANG"))
 	e.bytewise = locale == "C" || locale == "POSIX"
-	if opts.Has("z") {
-		e.delim = 0
-	}
 	e.files = &files{p: p, delim: e.delim}
 	defer e.files.flush()
 	e.out = &output{Writer: p.Stdout, delim: e.delim}

@@ -68,9 +68,7 @@ func dateFormat(p *proc.Proc, opts proc.Options, operands []string) string {
 			formats = append(formats, precision(p, "--rfc-3339", opt.Value, "date", "%F", "seconds", "%F %T%:z", "ns", "%F %T.%N%:z"))
 		}
 	}
-	switch {
-	case len(operands) > 1:
-		meta.Usagef(p, "extra operand %s", meta.Curly(operands[1]))
+	switch meta.WantOperands(p, operands, 0, 1); {
 	case len(operands) == 0:
 	case strings.HasPrefix(operands[0], "+"):
 		formats = append(formats, operands[0][1:])

@@ -34,9 +34,7 @@ func expr(p *proc.Proc) {
 	if len(e.words) > 0 && e.words[0] == "--" {
 		e.words = e.words[1:]
 	}
-	if len(e.words) == 0 {
-		meta.Usagef(p, "missing operand")
-	}
+	meta.NeedOperands(p, e.words)
 	value := e.binary(0)
 	if e.at < len(e.words) {
 		p.Fatalf("syntax error: unexpected argument %s", meta.Curly(e.words[e.at]))

@@ -9,17 +9,13 @@ import (
 )
 
 // Every answer here is fixed, so that a script learns nothing of the host.
-const (
-	hostName   = "cairn"
-	processors = 4
-)
+
+const processors = 4
 
 // parseAlone is Parse for a command without operands.
 func parseAlone(p *proc.Proc, spec string) proc.Options {
 	opts, operands := p.Parse(spec)
-	if len(operands) > 0 {
-		meta.Usagef(p, "extra operand %s", meta.Curly(operands[0]))
-	}
+	meta.WantOperands(p, operands, 0, 0)
 	return opts
 }
 
@@ -30,7 +26,7 @@ func whoami(p *proc.Proc) {
 
 func hostname(p *proc.Proc) {
 	parseAlone(p, "s,short f,fqdn,long")
-	p.Stdout.Print(hostName, "\n")
+	p.Stdout.Print(proc.HostName, "\n")
 }
 
 func nproc(p *proc.Proc) {
@@ -74,7 +70,7 @@ func uname(p *proc.Proc) {
 	}
 	var said []string
 	for _, fact := range []proc.Option{
-		{Name: "s", Value: "Linux"}, {Name: "n", Value: hostName}, {Name: "r", Value: "6.0.0-cairn"}, {Name: "v", Value: "#1"},
+		{Name: "s", Value: "Linux"}, {Name: "n", Value: proc.HostName}, {Name: "r", Value: "6.0.0-cairn"}, {Name: "v", Value: "#1"},
 		{Name: "m", Value: "wasm32"}, {Name: "p", Value: "unknown"}, {Name: "i", Value: "unknown"}, {Name: "o", Value: "GNU/Linux"},
 	} {
 		if all := opts.Has("a"); all && fact.Value != "unknown" || !all && opts.Has(fact.Name) {

@@ -40,9 +40,7 @@ func mustFind(p *proc.Proc, child proc.Spec, what string) {
 func nohup(p *proc.Proc) {
 	p.Trouble = statusOwnTrouble
 	_, argv := p.Parse("+")
-	if len(argv) == 0 {
-		meta.Usagef(p, "missing operand")
-	}
+	meta.NeedOperands(p, argv)
 	child := p.Child(argv...)
 	mustFind(p, child, "failed to run command "+proc.Quote(child.Name))
 	p.Status = p.Exec(child)

@@ -32,9 +32,7 @@ func interval(p *proc.Proc, text string) time.Duration {
 
 func sleep(p *proc.Proc) {
 	_, operands := p.Parse("")
-	if len(operands) == 0 {
-		meta.Usagef(p, "missing operand")
-	}
+	meta.NeedOperands(p, operands)
 	var sum time.Duration
 	for _, text := range operands {
 		sum = min(sum+interval(p, text), forever)

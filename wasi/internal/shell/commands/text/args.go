@@ -14,26 +14,6 @@ import (
 
 const digits = "0123456789"
 
-// wantOperands ends the command unless it has from least to most.
-func wantOperands(p *proc.Proc, operands []string, least, most int) {
-	switch n := len(operands); {
-	case n > most:
-		meta.Usagef(p, "extra operand %s", meta.Curly(operands[most]))
-	case n < least && n == 0:
-		meta.Usagef(p, "missing operand")
-	case n < least:
-		meta.Usagef(p, "missing operand after %s", meta.Curly(operands[n-1]))
-	}
-}
-
-// lineEnd is the delimiter that -z chooses.
-func lineEnd(opts proc.Options) byte {
-	if opts.Has("z") {
-		return 0
-	}
-	return '\n'
-}
-
 // number returns the last value of an option, which must be least or more. What names it in the complaint.
 func number(p *proc.Proc, opts proc.Options, name, what string, least, otherwise int) int {
 	if !opts.Has(name) {

@@ -3,14 +3,15 @@ package text
 import (
 	"encoding/base64"
 
+	"github.com/cairn/cairn/wasi/internal/shell/commands/meta"
 	"github.com/cairn/cairn/wasi/internal/shell/proc"
 )
 
 func base64Command(p *proc.Proc) {
 	opts, names := p.Parse("d,decode i,ignore-garbage w,wrap=")
-	wantOperands(p, names, 0, 1)
+	meta.WantOperands(p, names, 0, 1)
 	w := wrapper{out: p.Stdout, width: number(p, opts, "w", "wrap size", 0, 76)}
-	f := mustOpen(p, orStdin(names)[0])
+	f := mustOpen(p, meta.OrStdin(names)[0])
 	var err error
 	if opts.Has("d") {
 		err = decodeBase64(p, f, opts.Has("i"))

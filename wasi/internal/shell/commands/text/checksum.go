@@ -32,7 +32,7 @@ func checksum(p *proc.Proc, tag string, h hash.Hash) {
 	case opts.Has("c") && opts.Has("b", "t"):
 		meta.Usagef(p, "the --binary and --text options are meaningless when verifying checksums")
 	}
-	for _, name := range orStdin(names) {
+	for _, name := range meta.OrStdin(names) {
 		if opts.Has("c") {
 			s.check(name)
 		} else if sum, err := s.sum(name); err != nil {
@@ -67,7 +67,7 @@ func (s *summer) write(name, sum string) {
 	default:
 		s.p.Stdout.Print(sum, "  ", name)
 	}
-	s.p.Stdout.Byte(lineEnd(s.opts))
+	s.p.Stdout.Byte(meta.LineEnd(s.opts))
 }
 
 // parse reads a line that write could have made.

@@ -120,11 +120,11 @@ func writeTable(p *proc.Proc, opts proc.Options, lines []string) {
 			}
 			pad := width - textWidth(cell)
 			if right[i] && cell != "" {
-				repeat(p.Stdout, ' ', pad)
+				p.Stdout.Repeat(' ', pad)
 				pad = 0
 			}
 			if p.Stdout.Print(cell); !isLast {
-				repeat(p.Stdout, ' ', pad)
+				p.Stdout.Repeat(' ', pad)
 				p.Stdout.Print(gap)
 			}
 		}
@@ -147,7 +147,7 @@ func writeGrid(w *proc.Writer, items []string, width int, byRow bool) {
 		}
 		for i := first; i < end; i += step {
 			if w.Print(items[i]); i+step < end {
-				repeat(w, '\t', cell/8-textWidth(items[i])/8)
+				w.Repeat('\t', cell/8-textWidth(items[i])/8)
 			}
 		}
 		w.Byte('\n')

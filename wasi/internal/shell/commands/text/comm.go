@@ -5,13 +5,14 @@ import (
 	"cmp"
 	"strconv"
 
+	"github.com/cairn/cairn/wasi/internal/shell/commands/meta"
 	"github.com/cairn/cairn/wasi/internal/shell/proc"
 )
 
 func comm(p *proc.Proc) {
 	opts, names := p.Parse("1 2 3 check-order nocheck-order output-delimiter= total z,zero-terminated")
-	wantOperands(p, names, 2, 2)
-	end, separator, check := lineEnd(opts), cmp.Or(opts.Value("output-delimiter", "\t"), "\x00"), newOrderCheck(p, opts)
+	meta.WantOperands(p, names, 2, 2)
+	end, separator, check := meta.LineEnd(opts), cmp.Or(opts.Value("output-delimiter", "\t"), "\x00"), newOrderCheck(p, opts)
 	var columns [3]struct {
 		shown  bool
 		indent string

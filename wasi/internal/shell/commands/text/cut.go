@@ -21,7 +21,7 @@ type interval struct{ start, end int }
 func cut(p *proc.Proc) {
 	opts, names := p.Parse("b,bytes= c,characters= d,delimiter= f,fields= n s,only-delimited complement output-delimiter= z,zero-terminated")
 	lists := slices.Concat(opts.Values("b"), opts.Values("c"), opts.Values("f"))
-	separator, byField, end := cmp.Or(opts.Value("d", "\t"), "\x00"), opts.Has("f"), lineEnd(opts)
+	separator, byField, end := cmp.Or(opts.Value("d", "\t"), "\x00"), opts.Has("f"), meta.LineEnd(opts)
 	switch {
 	case len(separator) > 1:
 		meta.Usagef(p, "the delimiter must be a single character")

@@ -32,7 +32,7 @@ func expand(p *proc.Proc) {
 				default:
 					column, inText = column+1, inText || c != ' '
 				}
-				repeat(p.Stdout, c, n)
+				p.Stdout.Repeat(c, n)
 			}
 			return true
 		})

@@ -22,7 +22,7 @@ type part struct {
 func parsePart(p *proc.Proc, opts proc.Options) part {
 	name := opts.Last("n", "c")
 	value := opts.Value(name, "10")
-	t := part{inBytes: name == "c", delim: lineEnd(opts)}
+	t := part{inBytes: name == "c", delim: meta.LineEnd(opts)}
 	if strings.HasPrefix(value, "+") {
 		t.sign = "+"
 	} else if rest, ok := strings.CutPrefix(value, "-"); ok {
@@ -40,7 +40,7 @@ func parsePart(p *proc.Proc, opts proc.Options) part {
 // eachHeaded is eachFile with the headings and the messages of head and tail.
 func eachHeaded(p *proc.Proc, opts proc.Options, names []string, use func(*proc.File) error) {
 	headed, gap := opts.Last("q", "v") == "v" || len(names) > 1 && !opts.Has("q"), ""
-	for _, name := range orStdin(names) {
+	for _, name := range meta.OrStdin(names) {
 		f, err := p.Open(name)
 		if err != nil {
 			p.Errorf("cannot open %s for reading: %v", proc.Quote(name), err)

@@ -5,6 +5,7 @@ import (
 	"io"
 	"sync"
 
+	"github.com/cairn/cairn/wasi/internal/shell/commands/meta"
 	"github.com/cairn/cairn/wasi/internal/shell/proc"
 )
 
@@ -33,13 +34,6 @@ func copyAll(w io.Writer, r io.Reader) error {
 	})
 }
 
-func orStdin(names []string) []string {
-	if len(names) == 0 {
-		return []string{"-"}
-	}
-	return names
-}
-
 // withFile shows use an open file.
 func withFile(p *proc.Proc, name string, use func(*proc.File) error) error {
 	f, err := p.Open(name)
@@ -52,7 +46,7 @@ func withFile(p *proc.Proc, name string, use func(*proc.File) error) error {
 
 // eachFile shows use the files that are named, or else standard input. It reports those that fail, and goes on.
 func eachFile(p *proc.Proc, names []string, use func(*proc.File) error) {
-	for _, name := range orStdin(names) {
+	for _, name := range meta.OrStdin(names) {
 		if err := withFile(p, name, use); err != nil {
 			p.Errorf("%s: %v", proc.QuoteIfNeeded(name), err)
 		}

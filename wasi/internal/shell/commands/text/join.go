@@ -39,7 +39,7 @@ type joinField struct{ side, field int }
 func join(p *proc.Proc) {
 	opts, names := p.Parse("a= e= i,ignore-case j= o= t= v= 1= 2= check-order nocheck-order header z,zero-terminated")
 	j := newJoiner(p, opts)
-	wantOperands(p, names, 2, 2)
+	meta.WantOperands(p, names, 2, 2)
 	if names[0] == "-" && names[1] == "-" {
 		p.Fatalf("both files cannot be standard input")
 	}
@@ -63,7 +63,7 @@ func join(p *proc.Proc) {
 }
 
 func newJoiner(p *proc.Proc, opts proc.Options) *joiner {
-	j := &joiner{out: p.Stdout, check: newOrderCheck(p, opts), compare: bytes.Compare, end: lineEnd(opts), empty: []byte(opts.Value("e", ""))}
+	j := &joiner{out: p.Stdout, check: newOrderCheck(p, opts), compare: bytes.Compare, end: meta.LineEnd(opts), empty: []byte(opts.Value("e", ""))}
 	if opts.Has("i") {
 		j.compare = compareFolded
 	}

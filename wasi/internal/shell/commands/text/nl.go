@@ -47,7 +47,7 @@ func nl(p *proc.Proc) {
 			out.Print(separator)
 			n += step
 		} else {
-			repeat(out, ' ', width+len(separator))
+			out.Repeat(' ', width+len(separator))
 		}
 		writeLine(out, line, '\n')
 	})
@@ -57,7 +57,7 @@ func writeLineNumber(w *proc.Writer, n int64, width int, format string) {
 	switch format {
 	case "ln":
 		writeNumber(w, n, 0, ' ')
-		repeat(w, ' ', width-len(strconv.AppendInt(make([]byte, 0, 20), n, 10)))
+		w.Repeat(' ', width-len(strconv.AppendInt(make([]byte, 0, 20), n, 10)))
 	case "rn":
 		writeNumber(w, n, width, ' ')
 	default:

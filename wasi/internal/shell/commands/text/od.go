@@ -126,7 +126,7 @@ func (d *dumper) writeRow() {
 		d.out.Bytes(d.text)
 		indent := len(d.text)
 		for i, t := range d.types {
-			repeat(d.out, ' ', min(i, 1)*indent)
+			d.out.Repeat(' ', min(i, 1)*indent)
 			d.writeAs(t)
 		}
 	}
@@ -147,12 +147,12 @@ func (d *dumper) writeAs(t odType) {
 			value |= uint64(c) << (8 * i)
 		}
 		d.text = t.appendTo(d.text[:0], value)
-		repeat(d.out, ' ', room(fields-n)-room(fields-n-1)-len(d.text))
+		d.out.Repeat(' ', room(fields-n)-room(fields-n-1)-len(d.text))
 		d.out.Bytes(d.text)
 		n++
 	}
 	if t.withText {
-		repeat(d.out, ' ', room((d.width-len(d.row))/t.size))
+		d.out.Repeat(' ', room((d.width-len(d.row))/t.size))
 		d.out.Print("  >")
 		d.text = appendVisible(d.text[:0], d.row)
 		writeLine(d.out, d.text, '<')

@@ -11,13 +11,6 @@ func writeLine(w *proc.Writer, line []byte, delim byte) {
 	w.Byte(delim)
 }
 
-// repeat writes b n times, if n is above 0.
-func repeat(w *proc.Writer, b byte, n int) {
-	for range n {
-		w.Byte(b)
-	}
-}
-
 // writeNumber writes n at the right of a column. Zeros go after the sign, and spaces before it.
 func writeNumber(w *proc.Writer, n int64, width int, pad byte) {
 	var buf [20]byte
@@ -26,7 +19,7 @@ func writeNumber(w *proc.Writer, n int64, width int, pad byte) {
 		w.Byte('-')
 		text = text[1:]
 	}
-	repeat(w, pad, width)
+	w.Repeat(pad, width)
 	for _, digit := range text { // Bytes would move buf to the heap
 		w.Byte(digit)
 	}

@@ -4,14 +4,15 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/cairn/cairn/wasi/internal/shell/commands/meta"
 	"github.com/cairn/cairn/wasi/internal/shell/proc"
 )
 
 func paste(p *proc.Proc) {
 	opts, names := p.Parse("d,delimiters= s,serial z,zero-terminated")
-	separators, end := parseSeparators(p, cmp.Or(opts.Value("d", "\t"), `\0`)), lineEnd(opts)
+	separators, end := parseSeparators(p, cmp.Or(opts.Value("d", "\t"), `\0`)), meta.LineEnd(opts)
 	if !opts.Has("s") {
-		pasteAcross(p, orStdin(names), separators, end)
+		pasteAcross(p, meta.OrStdin(names), separators, end)
 		return
 	}
 	eachFile(p, names, func(f *proc.File) error {

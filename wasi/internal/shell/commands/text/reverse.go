@@ -6,6 +6,7 @@ import (
 	"io"
 	"unicode/utf8"
 
+	"github.com/cairn/cairn/wasi/internal/shell/commands/meta"
 	"github.com/cairn/cairn/wasi/internal/shell/proc"
 )
 
@@ -13,7 +14,7 @@ import (
 func rev(p *proc.Proc) {
 	_, names := p.Parse("")
 	var reversed []byte
-	for _, name := range orStdin(names) {
+	for _, name := range meta.OrStdin(names) {
 		f, err := p.Open(name)
 		if err != nil {
 			p.Errorf("cannot open %s: %v", name, err)
@@ -44,7 +45,7 @@ func rev(p *proc.Proc) {
 func tac(p *proc.Proc) {
 	opts, names := p.Parse("b,before s,separator=")
 	separator := []byte(cmp.Or(opts.Value("s", "\n"), "\x00"))
-	for _, name := range orStdin(names) {
+	for _, name := range meta.OrStdin(names) {
 		f, err := p.Open(name)
 		if err != nil {
 			p.Errorf("failed to open %s for reading: %v", proc.Quote(name), err)

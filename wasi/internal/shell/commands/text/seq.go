@@ -23,7 +23,7 @@ type term struct {
 
 func seq(p *proc.Proc) {
 	opts, operands := parseSeqArgs(p)
-	wantOperands(p, operands, 1, 3)
+	meta.WantOperands(p, operands, 1, 3)
 	if opts.Has("f") && opts.Has("w") {
 		meta.Usagef(p, "format string may not be specified when printing equal width strings")
 	}

@@ -12,22 +12,22 @@ import (
 
 func shuf(p *proc.Proc) {
 	opts, args := p.Parse("e,echo i,input-range= n,head-count= o,output= r,repeat z,zero-terminated")
-	end, most, repeats := lineEnd(opts), number(p, opts, "n", "line count", 0, math.MaxInt), opts.Has("r")
+	end, most, repeats := meta.LineEnd(opts), number(p, opts, "n", "line count", 0, math.MaxInt), opts.Has("r")
 	var lines lineList
 	var low, count int
 	switch {
 	case opts.Has("e") && opts.Has("i"):
 		meta.Usagef(p, "cannot combine -e and -i options")
 	case opts.Has("i"):
-		wantOperands(p, args, 0, 0)
+		meta.WantOperands(p, args, 0, 0)
 		low, count = parseRange(p, opts.Value("i", ""))
 	case opts.Has("e"):
 		for _, arg := range args {
 			lines.add([]byte(arg))
 		}
 	default:
-		wantOperands(p, args, 0, 1)
-		next := lineReader(p, orStdin(args)[0], end)
+		meta.WantOperands(p, args, 0, 1)
+		next := lineReader(p, meta.OrStdin(args)[0], end)
 		for line, ok := next(); ok; line, ok = next() {
 			lines.add(line)
 		}
@@ -52,7 +52,7 @@ func shuf(p *proc.Proc) {
 		}
 	}
 	if name := opts.Value("o", ""); opts.Has("o") {
-		mustUse(p, name, p.WriteOutput(name, orStdin(args), write))
+		mustUse(p, name, p.WriteOutput(name, meta.OrStdin(args), write))
 	} else {
 		write(p.Stdout)
 	}

@@ -24,7 +24,7 @@ type splitter struct {
 
 func split(p *proc.Proc) {
 	opts, args := p.Parse("a,suffix-length= additional-suffix= b,bytes= d numeric-suffixes? l,lines,#= n,number= verbose")
-	wantOperands(p, args, 0, 2)
+	meta.WantOperands(p, args, 0, 2)
 	way := opts.Last("b", "l", "n")
 	if len(opts.Values("b"))+len(opts.Values("l"))+len(opts.Values("n")) > 1 {
 		meta.Usagef(p, "cannot split in more than one way")
@@ -39,7 +39,7 @@ func split(p *proc.Proc) {
 	} else if size == 0 {
 		p.Fatalf("invalid number of %s: %s: Numerical result out of range", what, meta.Curly(arg))
 	}
-	name := orStdin(args)[0]
+	name := meta.OrStdin(args)[0]
 	in, err := p.Open(name)
 	if err != nil {
 		p.Fatalf("cannot open %s for reading: %v", proc.Quote(name), err)

@@ -73,7 +73,7 @@ func checkTrOperands(p *proc.Proc, args []string, deletes, squeezes bool) {
 	case n == 2 && deletes && !squeezes:
 		meta.Usagef(p, "extra operand %s\nOnly one string may be given when deleting without squeezing repeats.", meta.Curly(args[1]))
 	case deletes && !squeezes:
-		wantOperands(p, args, 1, 1)
+		meta.WantOperands(p, args, 1, 1)
 	}
-	wantOperands(p, args, 1, 2)
+	meta.WantOperands(p, args, 1, 2)
 }

@@ -11,7 +11,7 @@ import (
 func uniq(p *proc.Proc) {
 	opts, names := p.Parse("c,count d,repeated D all-repeated? f,skip-fields= group? i,ignore-case s,skip-chars= u,unique " +
 		"z,zero-terminated w,check-chars=")
-	wantOperands(p, names, 0, 2)
+	meta.WantOperands(p, names, 0, 2)
 	groups, all, counted := opts.Has("group"), opts.Has("D", "all-repeated"), opts.Has("c")
 	if groups && (all || opts.Has("c", "d", "u")) {
 		meta.Usagef(p, "--group is mutually exclusive with -c/-d/-D/-u")
@@ -23,7 +23,7 @@ func uniq(p *proc.Proc) {
 		gaps = choice(p, opts, "group", "separate", "prepend", "append", "both")
 	}
 	singles, repeats := !all && !opts.Has("d"), !opts.Has("u")
-	delim, same := lineEnd(opts), sameLines(p, opts)
+	delim, same := meta.LineEnd(opts), sameLines(p, opts)
 	names = append(names, "-", "-")
 	next, out := lineReader(p, names[0], delim), outputTo(p, names[1])
 

@@ -30,12 +30,12 @@ func wc(p *proc.Proc) {
 	}
 	named, aligned := len(names) > 0, true
 	if list := opts.Value("files0-from", ""); list != "" {
-		wantOperands(p, names, 0, 0)
+		meta.WantOperands(p, names, 0, 0)
 		eachLine(p, []string{list}, 0, func(name []byte, _ bool) { names = append(names, string(name)) })
 		info, err := p.Stat(list)
 		named, aligned = true, err == nil && info.Mode.IsRegular()
 	} else {
-		names = orStdin(names)
+		names = meta.OrStdin(names)
 	}
 	rows, width := countFiles(p, opts, names)
 	if !aligned || len(names) == 1 && len(new(counts).chosen(opts)) == 1 {
@@ -88,7 +88,7 @@ func (c *counts) chosen(opts proc.Options) (chosen []int64) {
 
 func (c *counts) write(w *proc.Writer, opts proc.Options, width int, named bool) {
 	for i, n := range c.chosen(opts) {
-		repeat(w, ' ', min(i, 1))
+		w.Repeat(' ', min(i, 1))
 		writeNumber(w, n, width, ' ')
 	}
 	if strings.Contains(c.name, "\n") {

@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/cairn/cairn/wasi/internal/shell/commands/meta"
 	"github.com/cairn/cairn/wasi/internal/shell/proc"
 )
 
@@ -23,7 +24,7 @@ func xxd(p *proc.Proc) {
 		}
 	}
 	opts, names := p.Parse("b c= g= l= p r s= u")
-	wantOperands(p, names, 0, 2)
+	meta.WantOperands(p, names, 0, 2)
 	p.Trouble, names = 2, append(names, "-", "-")
 	in := mustOpen(p, names[0])
 	if opts.Has("r") {
@@ -173,6 +174,6 @@ func moveOutput(p *proc.Proc, out *proc.Writer, by int64) {
 		p.Trouble = 5
 		p.Fatalf("Sorry, cannot seek backwards.")
 	} else if err != nil {
-		repeat(out, 0, int(by))
+		out.Repeat(0, int(by))
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/cairn/cairn/wasi/internal/shell/commands/meta"
 	"github.com/cairn/cairn/wasi/internal/shell/proc"
 )
 
@@ -55,10 +56,7 @@ func (o *order) compare(a, b []byte) int {
 }
 
 func parseOrder(p *proc.Proc, opts proc.Options) *order {
-	o := &order{delim: '\n', separator: parseSeparator(p, opts), unique: opts.Has("u"), seed: maphash.MakeSeed()}
-	if opts.Has("z") {
-		o.delim = 0
-	}
+	o := &order{delim: meta.LineEnd(opts), separator: parseSeparator(p, opts), unique: opts.Has("u"), seed: maphash.MakeSeed()}
 	global := globalModifiers(p, opts)
 	specs := opts.Values("k")
 	if len(specs) == 0 && strings.Trim(global, "r") != "" {

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/cairn/cairn/vfs"
+	"github.com/cairn/cairn/wasi/internal/shell/commands/meta"
 	"github.com/cairn/cairn/wasi/internal/shell/proc"
 )
 
@@ -39,9 +40,7 @@ func Main(p *proc.Proc) {
 	opts, names := p.Parse("b,ignore-leading-blanks d,dictionary-order f,ignore-case g,general-numeric-sort i,ignore-nonprinting " +
 		"M,month-sort h,human-numeric-sort n,numeric-sort R,random-sort r,reverse V,version-sort sort= c C check? k,key= m,merge " +
 		"o,output= s,stable S,buffer-size= t,field-separator= T,temporary-directory= parallel= u,unique z,zero-terminated")
-	if len(names) == 0 {
-		names = []string{"-"}
-	}
+	names = meta.OrStdin(names)
 	s := &sorter{
 		p: p, order: parseOrder(p, opts), budget: parseBudget(p, opts.Value("S", "100%")),
 		cores:   max(1, min(p.Int(opts, "parallel", maxCores), runtime.GOMAXPROCS(0))),

@@ -1,7 +1,7 @@
-// Package remote is the shell's only way out of its worker: requests to the parent.
+// Package parent is the shell's only way out of its worker: requests to the parent.
 //
 // Paths start from "/". Errors are bare [syscall.Errno] values, but for the one that ends the job.
-package remote
+package parent
 
 import (
 	"context"

@@ -1,4 +1,4 @@
-package remote
+package parent
 
 import (
 	"context"
@@ -16,24 +16,19 @@ type Task struct {
 	data    []byte
 }
 
-// start waits while the script has as many tasks as it may.
-func (c *Client) start(ctx context.Context, request wire.Message) (*Task, error) {
+// Spawn starts a module. It waits while the script has as many tasks as it may.
+func (c *Client) Spawn(ctx context.Context, command wire.Command) (*Task, error) {
 	select {
 	case c.tasks <- struct{}{}:
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
 	}
-	t := &Task{c: c, changes: request.Op == wire.Spawn}
-	if err := c.call(request, func(m *wire.Message) { t.handle = m.Handle }); err != nil {
+	t := &Task{c: c, changes: true}
+	if err := c.call(*wire.Pack(wire.Spawn, command), func(m *wire.Message) { t.handle = m.Handle }); err != nil {
 		<-c.tasks
 		return nil, err
 	}
 	return t, nil
-}
-
-// Spawn starts a module.
-func (c *Client) Spawn(ctx context.Context, command wire.Command) (*Task, error) {
-	return c.start(ctx, *wire.Pack(wire.Spawn, command))
 }
 
 // Next waits for an event. Its data is good until the next call.
