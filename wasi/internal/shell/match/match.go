@@ -3,13 +3,8 @@ package match
 
 import (
 	"iter"
-	"regexp"
-	"slices"
 	"strings"
-	"sync"
 	"unicode/utf8"
-
-	"mvdan.cc/sh/v3/pattern"
 
 	"github.com/cairn/cairn/wasi/internal/shell/commands/glob"
 )
@@ -223,67 +218,4 @@ func first(offsets iter.Seq[int], ok func(int) bool) int {
 		}
 	}
 	return -1
-}
-
-// regexpIfLong is nil where trying every split is quick, or where laziness would not give the shortest match.
-func (p *Pattern) regexpIfLong(text, before, after string, lazy bool) *regexp.Regexp {
-	if len(text) < 32 || lazy && strings.Contains(p.source, "(") {
-		return nil
-	}
-	return compile(form{p.source, before, after, p.fold, lazy})
-}
-
-func (p *Pattern) regexp(before, after string) *regexp.Regexp {
-	return compile(form{p.source, before, after, p.fold, false})
-}
-
-type form struct {
-	source, before, after string
-	fold, lazy            bool
-}
-
-type compiled struct {
-	form
-	re *regexp.Regexp
-}
-
-// recent spares a loop from compiling again.
-var recent struct {
-	sync.Mutex
-	all []compiled
-}
-
-// classes makes those of an expression take more than ASCII, as [glob.Match] does.
-func classes(expr string) string {
-	return strings.NewReplacer(
-		"[:alpha:]", `\pL`, "[:alnum:]", `\pL\d`, "[:upper:]", `\p{Lu}`, "[:lower:]", `\p{Ll}`, "[:punct:]", `\pP\pS`,
-		"[:space:]", `\t-\r\x85\pZ`, "[:blank:]", `\t\p{Zs}`, "[:cntrl:]", `\p{Cc}`,
-		"[:graph:]", `\pL\pM\pN\pP\pS`, "[:print:]", `\pL\pM\pN\pP\pS\p{Zs}`,
-	).Replace(expr)
-}
-
-// compile returns nil for what package regexp cannot express.
-func compile(f form) (re *regexp.Regexp) {
-	const kept, longestKept = 32, 1 << 10
-	recent.Lock()
-	defer recent.Unlock()
-	if i := slices.IndexFunc(recent.all, func(c compiled) bool { return c.form == f }); i >= 0 {
-		return recent.all[i].re
-	}
-	mode := pattern.ExtendedOperators | pattern.NoGlobStar
-	if f.fold {
-		mode |= pattern.NoGlobCase
-	}
-	if f.lazy {
-		mode |= pattern.Shortest
-	}
-	if expr, err := pattern.Regexp(f.source, mode); err == nil && utf8.ValidString(f.source) {
-		if re, _ = regexp.Compile("(?s)" + f.before + classes(expr) + f.after); re != nil && !f.lazy {
-			re.Longest()
-		}
-	}
-	if len(f.source) <= longestKept {
-		recent.all = append(recent.all[max(0, len(recent.all)-kept+1):], compiled{f, re})
-	}
-	return re
 }

@@ -125,3 +125,8 @@ x='Ünïcode and ASCII, in a text of more than 32 bytes: déjà'; echo "${x//[^[
 ### quotes in an extended glob
 shopt -s extglob
 k=README.md; echo !("$k"|d*); echo !('run.sh'|$k); echo docs/!("my notes.txt") src/!(*_test).go
+
+### classes in short and long texts
+for x in 'né_e: 1' "$(printf 'né_e: 1%.0s' 1 2 3 4 5 6)"; do
+  echo "${x//[![:ascii:]]/?}" "${x//[[:word:]]/w}" "${x//[:alpha:]/-}"
+done

@@ -86,10 +86,7 @@ func matchSet(set string, char rune, fold bool) (rest string, ok, closed bool) {
 			continue
 		}
 		var low, high rune
-		low, set = member(set)
-		if high = low; len(set) > 1 && set[0] == '-' && set[1] != ']' {
-			high, set = member(set[1:])
-		}
+		low, high, set = cutRange(set)
 		own := char
 		if fold {
 			low, high, own = unicode.ToLower(low), unicode.ToLower(high), unicode.ToLower(char)
@@ -97,6 +94,15 @@ func matchSet(set string, char rune, fold bool) (rest string, ok, closed bool) {
 		ok = ok || low <= own && own <= high
 	}
 	return "", false, false
+}
+
+// cutRange takes one character as a range too.
+func cutRange(set string) (low, high rune, rest string) {
+	low, set = member(set)
+	if high = low; len(set) > 1 && set[0] == '-' && set[1] != ']' {
+		high, set = member(set[1:])
+	}
+	return low, high, set
 }
 
 func member(set string) (char rune, rest string) {
@@ -122,6 +128,10 @@ func inClass(class string, char rune) (in, known bool) {
 		return unicode.IsLetter(char), true
 	case "alnum":
 		return unicode.IsLetter(char) || digit, true
+	case "word":
+		return unicode.IsLetter(char) || digit || char == '_', true
+	case "ascii":
+		return char <= unicode.MaxASCII, true
 	case "digit":
 		return digit, true
 	case "xdigit":
