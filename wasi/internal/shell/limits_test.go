@@ -25,7 +25,15 @@ func TestEveryKindOfNestingIsBounded(t *testing.T) {
 
 func TestTheShellRefuses(t *testing.T) {
 	wantMessages(t, map[string]string{
-		`a[9223372036854775807]=1; a+=(x)`:                     "a: bad array subscript",
+		`() true`:                          "a function needs a name",
+		`a[9223372036854775807]=1; a+=(x)`: "a: bad array subscript",
 		`[[ $(printf %300000s)x =~ ^((((((((.))))))))*[yz] ]]`: "too much backtracking",
 	})
+}
+
+func TestDiffRefusesALargeFileUnread(t *testing.T) {
+	o := runJob(newWorkspace(t).Unwrap(), wasi.Job{Limits: wasi.Limits{Memory: 128 << 20}}, `truncate -s 2G large; diff -a README.md large`)
+	if o.status != 2 || !strings.Contains(o.stderr, "large: too large to compare by lines") {
+		t.Errorf("%+v", o)
+	}
 }

@@ -37,7 +37,7 @@ func (e *expansion) parameter(node *syntax.ParamExp, at place) {
 	r := ref{node.Param.Value, node.Index}
 	var v value
 	switch {
-	case node.Length && r.all() != 0:
+	case node.Length && e.resolve(r).all() != 0:
 		e.addResult(strconv.Itoa(e.variable(e.resolve(r).name).count()), at)
 		return
 	case node.Excl:

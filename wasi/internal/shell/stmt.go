@@ -125,6 +125,9 @@ func (s *shell) leaf(cmd syntax.Command) int {
 		child := s.fork()
 		return child.live(func() { child.stmts(cmd.Stmts) })
 	case *syntax.FuncDecl:
+		if cmd.Name == nil { // the parser lets "() body" through
+			s.fatalf("syntax error: a function needs a name")
+		}
 		s.define(&function{name: cmd.Name.Value, body: cmd.Body, source: s.source})
 		return 0
 	case *syntax.DeclClause:

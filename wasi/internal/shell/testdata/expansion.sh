@@ -130,3 +130,6 @@ k=README.md; echo !("$k"|d*); echo !('run.sh'|$k); echo docs/!("my notes.txt") s
 for x in 'né_e: 1' "$(printf 'né_e: 1%.0s' 1 2 3 4 5 6)"; do
   echo "${x//[![:ascii:]]/?}" "${x//[[:word:]]/w}" "${x//[:alpha:]/-}"
 done
+
+### the length of a reference to no elements
+declare -n r='none[@]'; echo ${#r}

@@ -70,13 +70,23 @@ func (d *differ) bytes(pair [2]*entry, what string) {
 	}
 }
 
+// isTooLarge reports the error, if it is.
+func (d *differ) isTooLarge(e *entry, size int64) bool {
+	if size > maxText {
+		d.p.Errorf("%s: too large to compare by lines (the limit is %d GiB); try -q or cmp", e.name, maxText>>30)
+	}
+	return size > maxText
+}
+
 func (d *differ) texts(pair [2]*entry) {
+	if d.isTooLarge(pair[0], pair[0].info.Size) || d.isTooLarge(pair[1], pair[1].info.Size) {
+		return
+	}
 	var texts [2][]byte
 	for i, e := range pair {
 		texts[i] = make([]byte, 0, min(e.info.Size, maxText/16))
 		for s := &d.streams[i]; s.fill(); s.data = nil {
-			if len(texts[i])+len(s.data) > maxText {
-				d.p.Errorf("%s: too large to compare by lines (the limit is %d GiB); try -q or cmp", e.name, maxText>>30)
+			if d.isTooLarge(e, int64(len(texts[i])+len(s.data))) { // a pipe has no size
 				return
 			}
 			texts[i] = append(texts[i], s.data...)
