@@ -58,20 +58,25 @@ func (b *budget) Err() error {
 	return b.Context.Err()
 }
 
-// A feeder is a parent that gives standard input in pieces of a size.
+// A feeder is a parent that gives standard input in pieces of a size, and notes whether files may have changed.
 type feeder struct {
 	wire.Parent
-	input string
-	size  int
+	input   string
+	size    int
+	changed *bool
 }
 
 func (f *feeder) Call(request *wire.Message) (*wire.Message, error) {
-	if request.Op != wire.Input {
-		return f.Parent.Call(request)
+	switch request.Op {
+	case wire.Input:
+		piece := f.input[:min(len(f.input), f.size, int(request.Count))]
+		f.input = f.input[len(piece):]
+		return &wire.Message{Op: wire.Reply, Data: []byte(piece)}, nil
+	case wire.Output, wire.Read, wire.Close, wire.Stat, wire.Scan, wire.Readlink, wire.Tools:
+	default:
+		*f.changed = *f.changed || request.Op != wire.Open || request.Flag&(wire.FlagWrite|wire.FlagCreate) != 0
 	}
-	piece := f.input[:min(len(f.input), f.size, int(request.Count))]
-	f.input = f.input[len(piece):]
-	return &wire.Message{Op: wire.Reply, Data: []byte(piece)}, nil
+	return f.Parent.Call(request)
 }
 
 type noModules struct{}
@@ -82,17 +87,19 @@ func (noModules) Run(context.Context, *broker.Broker, wire.Command, io.Reader, i
 	return 0, errors.ErrUnsupported
 }
 
-// A rig runs commands in this process, each in a new copy of the fixture.
+// A rig runs commands in this process, each on the files that plant makes.
 type rig struct {
+	plant   func(tree)
 	store   *store.Store
 	all     *vfs.Workspaces
-	fixture vfs.Tree
-	w       *vfs.Workspace // of the last run
-	runs    int
+	planted vfs.Tree
+	w       *vfs.Workspace
+	changed bool // by the last run
+	renewed int
 }
 
-func newRig(f *testing.F) *rig {
-	r := &rig{}
+func newRig(f *testing.F, plant func(tree)) *rig {
+	r := &rig{plant: plant}
 	r.open()
 	f.Cleanup(func() { check(r.store.Close()) })
 	return r
@@ -102,8 +109,18 @@ func (r *rig) open() {
 	r.store = must(store.OpenMemory(nil))
 	r.all = vfs.NewWorkspaces(r.store, nil)
 	r.w = must(r.all.Create("w", vfs.Tree{}, nil))
-	plant(r.w)
-	r.fixture = must(r.w.Tree("/"))
+	r.plant(r.w)
+	r.planted = must(r.w.Tree("/"))
+}
+
+func (r *rig) renew() {
+	if r.renewed++; r.renewed%200 == 0 { // a store in memory keeps all that was ever written
+		check(r.store.Close())
+		r.open()
+		return
+	}
+	check(r.all.Drop("w"))
+	r.w = must(r.all.Create("w", r.planted, nil))
 }
 
 // run fails the test at a panic. The outcome has an error if the run was cut short.
@@ -111,13 +128,10 @@ func (r *rig) run(t *testing.T, input string, pieceSize int, argv ...string) (o 
 	if strings.Contains(input+strings.Join(argv, " "), "TZ") {
 		t.Skip("a zone is looked for among the host's files")
 	}
-	if r.runs++; r.runs%2000 == 0 { // a store in memory keeps all that was ever written
-		check(r.store.Close())
-		r.open()
+	if r.changed {
+		r.renew()
+		r.changed = false
 	}
-	check(r.all.Drop("w"))
-	r.w = must(r.all.Create("w", r.fixture, nil))
-
 	ctx, stop := context.WithCancelCause(t.Context())
 	defer stop(nil)
 	if isFuzzing() { // to wait takes no steps
@@ -129,10 +143,11 @@ func (r *rig) run(t *testing.T, input string, pieceSize int, argv ...string) (o 
 		Limits: broker.Limits{OpenFiles: 64, Output: 256 << 10, Written: 256 << 10, Created: 100},
 	}))
 	defer b.Close()
-	status, exceeded := shell.RunHere(&budget{Context: ctx, stop: stop, start: allocated()}, stop, &feeder{b, input, pieceSize}, "/project", argv)
+	bounded, conn := &budget{Context: ctx, stop: stop, start: allocated()}, &feeder{b, input, pieceSize, &r.changed}
+	status, exceeded := shell.RunHere(bounded, stop, conn, "/project", argv)
 	o = outcome{stdout.String(), stderr.String(), status, context.Cause(ctx)}
-	if o.err != nil && !exceeded && !errors.Is(o.err, errSpent) || strings.Contains(o.stderr, ": internal error: ") {
-		t.Fatalf("%q: %v\n%s", argv, o.err, o.stderr)
+	if o.err != nil && !exceeded && !errors.Is(o.err, errSpent) && !errors.Is(o.err, broker.ErrOutput) || strings.Contains(o.stderr, ": internal error: ") {
+		t.Fatalf("%q: %v\n%.400s", argv, o.err, o.stderr)
 	}
 	return o
 }
@@ -206,7 +221,7 @@ func FuzzScript(f *testing.F) {
 			}
 		}
 	}
-	r := newRig(f)
+	r := newRig(f, plant)
 	f.Fuzz(func(t *testing.T, script string) {
 		if len(script) > 1<<10 {
 			t.Skip("how deep the parser goes is bounded only by a worker's memory")
@@ -216,7 +231,7 @@ func FuzzScript(f *testing.F) {
 			return
 		}
 		words := shell.Quoted(script)
-		echo := `printf '%s\n' ` + strings.Join(words, " ")
+		echo := "\nprintf '%s\\n' " + strings.Join(words, " ") // without that newline it could be taken for a script with CRLF
 		if o := r.run(t, "", allAtOnce, "eval", echo); o.err == nil && o.stdout != strings.Repeat(script+"\n", len(words)) {
 			t.Fatalf("%s gives %+v", echo, o)
 		}
@@ -239,7 +254,7 @@ func FuzzAwk(f *testing.F) {
 	}
 	// Where a pattern for RS ends depends on what has been read, as in gawk.
 	unsteady := regexp.MustCompile(`RS *= *[^" ]|RS *= *"[^"]|RS *[-+*/%^]|[(,] *RS|line +RS|rand|time|system|/dev|inplace|[^|]\|[^|]`)
-	r := newRig(f)
+	r := newRig(f, plant)
 	f.Fuzz(func(t *testing.T, args, input string) {
 		if argv := strings.Split("awk\x00"+args, "\x00"); unsteady.MatchString(args) {
 			r.run(t, input, allAtOnce, argv...)
@@ -275,7 +290,7 @@ func FuzzCommands(f *testing.F) {
 	}
 	steady := strings.Fields("sed bc tr cut sort uniq wc head tail cat fold nl od xxd base64 expand paste rev tac column")
 	unsteady := regexp.MustCompile(`/dev|\x00-\x00|\x00-$|^sort(?s:.*)(R|random)`)
-	r := newRig(f)
+	r := newRig(f, plant)
 	f.Fuzz(func(t *testing.T, line, input string) {
 		switch argv := strings.Split(line, "\x00"); {
 		case !wanted(argv[0]):
@@ -305,7 +320,7 @@ func FuzzJQ(f *testing.F) {
 	}
 	// A program may double a value many times between two steps, but only in a loop.
 	loops := regexp.MustCompile(`def|repeat|recurse\(|while|until|range|combinations`)
-	r := newRig(f)
+	r := newRig(f, plant)
 	f.Fuzz(func(t *testing.T, program, input string) {
 		plain := r.run(t, input, 1+len(input)/4, "jq", "-c", ".")
 		var want, got any
@@ -375,14 +390,17 @@ func FuzzArchives(f *testing.F) {
 	for _, data := range []string{members, tarred, zipped, packed.String(), "\xff\xd8\xff\xe0\x00\x02\xff\xc0\x00\x11\x08", "\xff\xfe#\x00!\x00", "{\"a\":1}\n{}"} {
 		f.Add(data)
 	}
-	r := newRig(f)
+	r := newRig(f, func(t tree) {
+		check(t.MkdirAll("project/empty", 0o755))
+		check(t.WriteFile("project/README.md", []byte("text"), 0o644))
+	})
 	want := files(r.w.FS())
 	f.Fuzz(func(t *testing.T, data string) {
 		extract := func(archive, script string) outcome {
 			o := r.run(t, archive, allAtOnce, "eval", "cd empty; "+script)
 			check(r.w.RemoveAll("project/empty"))
 			check(r.w.Mkdir("project/empty", 0o755))
-			check(r.w.Chmod("project/empty", 0o755))
+			r.changed = true
 			if top := must(r.w.ReadDir("/")); len(top) != 1 || !maps.Equal(files(r.w.FS()), want) {
 				t.Fatalf("%s changed what is outside its directory: %+v", script, o)
 			}
