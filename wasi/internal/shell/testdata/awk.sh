@@ -180,7 +180,7 @@ awk 'BEGIN {print "x" > "t"; fflush("t"); getline y < "t"; print y; print 1 > "/
 ### print to many files
 awk 'BEGIN {for (r=0; r<2; r++) for (i=0; i<40; i++) print r, i > ("out" i)}'
 ### print to the standard streams
-awk 'BEGIN {print "e" > "/dev/stderr"; print "o" > "/dev/stdout"; print "p"; printf "f\n" | "cat >&2"; print fflush(), fflush("no")}'
+awk 'BEGIN {print "e" > "/dev/stderr"; print "o" > "/dev/stdout"; print "p"; printf "f\n" | "cat >&2"; print fflush(); close("cat >&2"); print fflush("no")}'
 ### print to a command
 printf 'b\nc\na\n' >f
 awk 'BEGIN {print "head"} {print | "sort"} END {close("sort"); print "tail"}' f
