@@ -252,11 +252,11 @@ func FuzzAwk(f *testing.F) {
 	for _, argv := range realCalls(func(name string) bool { return name == "awk" }) {
 		f.Add(strings.Join(argv[1:], "\x00"), table)
 	}
-	// Where a pattern for RS ends depends on what has been read, as in gawk.
-	unsteady := regexp.MustCompile(`RS *= *[^" ]|RS *= *"[^"]|RS *[-+*/%^]|[(,] *RS|line +RS|rand|time|system|/dev|inplace|[^|]\|[^|]`)
+	// As in gawk, what has been read decides where a pattern for RS ends, and what a second reader of the input gets.
+	unsteady := regexp.MustCompile(`(^|[^O])RS|"-"|\x00-(\x00|$)|ARG|/dev|rand|time|system|inplace|[^|]\|[^|]`)
 	r := newRig(f, plant)
 	f.Fuzz(func(t *testing.T, args, input string) {
-		if argv := strings.Split("awk\x00"+args, "\x00"); unsteady.MatchString(args) {
+		if argv := strings.Split("awk\x00"+args, "\x00"); unsteady.MatchString(strings.ReplaceAll(args, `RS = "";`, "")) {
 			r.run(t, input, allAtOnce, argv...)
 		} else {
 			r.runBothWays(t, input, argv...)
@@ -396,7 +396,7 @@ func FuzzArchives(f *testing.F) {
 	})
 	want := files(r.w.FS())
 	f.Fuzz(func(t *testing.T, data string) {
-		extract := func(archive, script string) outcome {
+		extract := func(archive, script string) {
 			o := r.run(t, archive, allAtOnce, "eval", "cd empty; "+script)
 			check(r.w.RemoveAll("project/empty"))
 			check(r.w.Mkdir("project/empty", 0o755))
@@ -404,7 +404,6 @@ func FuzzArchives(f *testing.F) {
 			if top := must(r.w.ReadDir("/")); len(top) != 1 || !maps.Equal(files(r.w.FS()), want) {
 				t.Fatalf("%s changed what is outside its directory: %+v", script, o)
 			}
-			return o
 		}
 		const unzip = "cat > /tmp/a.zip; unzip -qo /tmp/a.zip"
 		switch {

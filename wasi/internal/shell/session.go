@@ -19,7 +19,7 @@ import (
 
 // Limits that end a job.
 const (
-	maxDepth     = 1000     // functions, subshells and commands within each other
+	maxDepth     = 1000     // functions, subshells, commands and subscripts within each other
 	maxProcesses = 1024     // stages of pipelines and background jobs at once
 	maxWords     = 1 << 20  // from one command's expansion, or in an array
 	maxValue     = 64 << 20 // bytes in a variable, or in one command's words
@@ -31,7 +31,7 @@ type limit string
 func (l limit) Error() string { return string(l) }
 
 const (
-	tooDeep         limit = "functions, subshells and scripts nest more than 1,000 deep"
+	tooDeep         limit = "functions, subshells, scripts or expressions nest more than 1,000 deep"
 	tooManyProcs    limit = "more than 1,024 processes run at once"
 	tooManyWords    limit = "a command expands to more than 1,048,576 words"
 	tooLarge        limit = "a variable or a command's words are over 64 MiB"
