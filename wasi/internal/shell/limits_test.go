@@ -27,13 +27,20 @@ func TestTheShellRefuses(t *testing.T) {
 	wantMessages(t, map[string]string{
 		`() true`:                          "a function needs a name",
 		`a[9223372036854775807]=1; a+=(x)`: "a: bad array subscript",
-		`[[ $(printf %300000s)x =~ ^((((((((.))))))))*[yz] ]]`: "too much backtracking",
 	})
 }
 
+// To read as far as the limit would take more than a job's memory.
 func TestDiffRefusesALargeFileUnread(t *testing.T) {
-	o := runJob(newWorkspace(t).Unwrap(), wasi.Job{Limits: wasi.Limits{Memory: 128 << 20}}, `truncate -s 2G large; diff -a README.md large`)
+	o := run(newWorkspace(t), `truncate -s 2G large; diff -a README.md large`)
 	if o.status != 2 || !strings.Contains(o.stderr, "large: too large to compare by lines") {
 		t.Errorf("%+v", o)
 	}
+}
+
+func TestAMatchThatGivesUpIsAnError(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes millions of steps")
+	}
+	wantMessages(t, map[string]string{`[[ $(printf %300000s)x =~ ^((((((((.))))))))*[yz] ]]`: "too much backtracking"})
 }
