@@ -16,14 +16,6 @@ import (
 
 const module = "github.com/cairn/cairn"
 
-// build compiles one of this module's programs, and returns its path.
-func (b *bench) build(pkg, name string, env ...string) string {
-	cmd := b.command("go", "build", "-o", b.path(name), module+"/"+pkg)
-	cmd.Env = append(os.Environ(), append(env, "CGO_ENABLED=0")...)
-	check(cmd.Run())
-	return b.path(name)
-}
-
 // A guest is one module, and what stock wazero has made of it.
 type guest struct {
 	code     []byte
@@ -86,20 +78,4 @@ func guestWalks(b *bench) {
 func guestCreates(b *bench) {
 	ours, theirs, detail := b.race("create", "", 9)
 	b.atMost("A guest creates 5,000 files", ours.over(theirs), 1.5, "of stock", detail)
-}
-
-func commands(b *bench) {
-	executable := b.build("cmd/cairn", "cairn")
-	cairn := func(args ...string) {
-		check(b.command(executable, append(args, "--store", b.path("commands"))...).Run())
-	}
-	cairn("create", "w", "--from", b.goTree()+"/net")
-	defer cairn("stop")
-	var stat, version times
-	for range 301 {
-		version.add(func() { cairn("version") })
-		stat.add(func() { cairn("stat", "w", "/http/server.go") })
-	}
-	b.atMost("cairn stat, by the store process", stat.millisecondsOver(version), 5, "ms more",
-		fmt.Sprintf("%v; cairn version %v", stat.median().Round(10*time.Microsecond), version.median().Round(10*time.Microsecond)))
 }

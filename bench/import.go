@@ -34,6 +34,22 @@ func importGoTree(b *bench) {
 	b.atMost("Store size after it", size/theirSize, 1.15, "of restic", fmt.Sprintf("%.1f MiB; restic %.1f MiB", size/mib, theirSize/mib))
 }
 
+// importBesideCopy removes the copies only at the end, since ext4 is slow to make files just after that.
+func importBesideCopy(b *bench) {
+	src := b.goTree()
+	var ours, theirs times
+	for round := range 7 {
+		check(b.command("sync").Run())
+		theirs.add(func() {
+			check(b.command("cp", "-a", src, b.path(fmt.Sprint("copy", round))).Run())
+			check(b.command("sync").Run())
+		})
+		b.withHost(fmt.Sprint("copy-store", round), func(h *host.Host) { ours.add(func() { must(h.Create(b.ctx, "go", src, nil)) }) })
+	}
+	b.atMost("Import the Go tree, beside a copy", ours.over(theirs), 1.3, "of cp",
+		fmt.Sprintf("%v; cp -a and sync %v", ours.median().Round(time.Millisecond), theirs.median().Round(time.Millisecond)))
+}
+
 func insertAndImport(b *bench) {
 	big := b.bigFile()
 	from, to := must(os.Open(big.path)), must(os.Create(b.path("inserted")))

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"path/filepath"
 	"regexp"
 	"runtime"
 	"runtime/pprof"
@@ -27,8 +28,12 @@ type benchmark struct {
 
 var benchmarks = []benchmark{
 	{"import", []string{"restic"}, importGoTree},
+	{"copy", nil, importBesideCopy},
 	{"read", []string{"zstd"}, readInOrder},
 	{"random", nil, readAtRandom},
+	{"cached", nil, readCached},
+	{"stat", nil, statWarm},
+	{"sweep", []string{"zstd"}, sweepReads},
 	{"insert", nil, insertAndImport},
 	{"history", nil, history},
 	{"merge", nil, diffAndMerge},
@@ -63,6 +68,7 @@ var benchmarks = []benchmark{
 type bench struct {
 	ctx    context.Context
 	dir    string
+	out    string // for files to keep
 	missed int
 	big    *bigFile
 	guest  *guest
@@ -92,6 +98,7 @@ func main() {
 func run() (err error) {
 	only := flag.String("only", "", "run the benchmarks whose names match this `regexp`")
 	dir := flag.String("dir", "", "work below this `directory`, which needs 16 GiB free (default: the temporary one)")
+	out := flag.String("out", "bin", "write the read sweep's JSON and chart in this `directory`")
 	profile := flag.String("cpuprofile", "", "write a CPU profile to this `file`")
 	child := flag.Bool(childFlag, false, "be the process whose memory is measured")
 	flag.Parse()
@@ -112,7 +119,7 @@ func run() (err error) {
 	}
 
 	chosen := choose(must(regexp.Compile(*only)))
-	b := &bench{ctx: ctx, dir: must(os.MkdirTemp(*dir, "cairn-bench"))}
+	b := &bench{ctx: ctx, dir: must(filepath.Abs(must(os.MkdirTemp(*dir, "cairn-bench")))), out: *out}
 	defer func() { err = errors.Join(err, os.RemoveAll(b.dir)) }()
 	defer b.stopServer()
 	if *profile != "" {
@@ -154,10 +161,17 @@ func choose(only *regexp.Regexp) (chosen []benchmark) {
 	return chosen
 }
 
-// atMost prints a row.
 func (b *bench) atMost(work string, got, target float64, unit, detail string) {
+	b.row(got <= target, work, got, target, unit, detail)
+}
+
+func (b *bench) atLeast(work string, got, target float64, unit, detail string) {
+	b.row(got >= target, work, got, target, unit, detail)
+}
+
+func (b *bench) row(met bool, work string, got, target float64, unit, detail string) {
 	verdict := "ok"
-	if got > target {
+	if !met {
 		verdict = "MISSED"
 		b.missed++
 	}

@@ -37,6 +37,11 @@ func (ts *times) millisecondsOver(other times) float64 {
 	return float64(ts.median()-other.median()) / float64(time.Millisecond)
 }
 
+// rate shows the median as a speed.
+func (ts *times) rate(bytes int64) string {
+	return fmt.Sprintf("%.0f MB/s", float64(bytes)/ts.median().Seconds()/1e6)
+}
+
 func (b *bench) path(name string) string { return filepath.Join(b.dir, name) }
 
 // withHost opens a store afresh, so its caches are cold.
@@ -67,4 +72,12 @@ func (b *bench) diskUsed(dir string) (n float64) {
 
 func (b *bench) goTree() string {
 	return must(filepath.EvalSymlinks(filepath.Join(b.output("go", "env", "GOROOT"), "src")))
+}
+
+// build compiles one of this module's programs, and returns its path.
+func (b *bench) build(pkg, name string, env ...string) string {
+	cmd := b.command("go", "build", "-o", b.path(name), module+"/"+pkg)
+	cmd.Env = append(os.Environ(), append(env, "CGO_ENABLED=0")...)
+	check(cmd.Run())
+	return b.path(name)
 }

@@ -74,7 +74,7 @@ func newRoot(inv *invocation) *cobra.Command {
 		{"Tools:", []verb{shVerb, runVerb, toolVerb}},
 		{"Remotes:", []verb{pushVerb, pullVerb, remoteVerb}},
 		{"Native programs:", []verb{execVerb, mountVerb, nfsVerb}},
-		{"The store:", []verb{statsVerb, gcVerb, checkVerb, stopVerb}},
+		{"The store:", []verb{statsVerb, gcVerb, checkVerb, benchVerb, stopVerb}},
 		{"About:", []verb{versionVerb, completionVerb}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
