@@ -61,7 +61,9 @@ var benchmarks = []benchmark{
 	{"remote-big", []string{"weed"}, middleOfALazyFile},
 	{"remote-fleet", []string{"weed"}, fleetCosts},
 	{"load", nil, manyClients},
-	{"memory", nil, residentMemory},
+	{"files", nil, tenTimesTheFiles},
+	{"bytes", nil, tenTimesTheBytes},
+	{"budget", nil, onASmallMachine},
 }
 
 // bench is one run. Its helpers end the run on any error, by a panic that run recovers.
@@ -100,7 +102,7 @@ func run() (err error) {
 	dir := flag.String("dir", "", "work below this `directory`, which needs 16 GiB free (default: the temporary one)")
 	out := flag.String("out", "bin", "write the read sweep's JSON and chart in this `directory`")
 	profile := flag.String("cpuprofile", "", "write a CPU profile to this `file`")
-	child := flag.Bool(childFlag, false, "be the process whose memory is measured")
+	child := flag.String(childFlag, "", "be the process whose cost is measured, on this `directory`")
 	flag.Parse()
 	defer func() {
 		if p := recover(); p != nil {
@@ -113,8 +115,8 @@ func run() (err error) {
 	}()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	if *child {
-		measuredChild(&bench{ctx: ctx, dir: *dir})
+	if *child != "" {
+		measuredChild(&bench{ctx: ctx, dir: *dir}, *child)
 		return nil
 	}
 

@@ -26,9 +26,11 @@ func (b *bench) withBigFile(fn func(*vfs.File)) {
 	})
 }
 
+var readBuffer [128 * kib]byte
+
 // readAll reads in order, 128 KiB at a time as cat does, and checks that it got size bytes.
 func readAll(f io.Reader, size int64) {
-	if n := must(io.CopyBuffer(struct{ io.Writer }{io.Discard}, f, make([]byte, 128*kib))); n != size {
+	if n := must(io.CopyBuffer(struct{ io.Writer }{io.Discard}, f, readBuffer[:])); n != size {
 		check(fmt.Errorf("read %d bytes of %d", n, size))
 	}
 }

@@ -12,9 +12,6 @@ import (
 	"github.com/cairn/cairn/store/internal/cdc"
 )
 
-// chunkBytes is a decoded chunk in the cache.
-type chunkBytes []byte
-
 var partBuffers = sync.Pool{New: func() any { return new([cdc.MaxSize + decodeSlack]byte) }}
 
 // ReadChunks fills p from the stream that chunks make up, starting skip bytes into the first of them.
@@ -39,17 +36,21 @@ func (s *Store) ReadChunks(p []byte, chunks []Chunk, skip int64) error {
 
 // Passing returns a view for one pass over many chunks. It caches only those that were read a short while ago too,
 // even if there is room.
-func (s *Store) Passing() *Store { return &Store{s.shared, s.hold, true, s.local} }
+func (s *Store) Passing() *Store {
+	view := *s
+	view.passing = true
+	return &view
+}
 
 // Prefetch decodes a chunk that is likely to be read soon. It waits apart from the cache, among the last few
 // MiB of such chunks, so a wrong guess evicts nothing. An error is left for the read to meet.
 func (s *Store) Prefetch(c Chunk) {
-	if c.Digest.IsZero() || c.Size < 0 || c.Size > cdc.MaxSize || s.cache.Get(c.Digest) != nil || s.early.Get(c.Digest) != nil {
+	if c.Digest.IsZero() || c.Size < 0 || c.Size > cdc.MaxSize || s.cache.Bytes(c.Digest) != nil || s.early.Bytes(c.Digest) != nil {
 		return
 	}
 	data := make([]byte, c.Size, c.Size+decodeSlack)
 	if s.Local().withRecord(c.Digest, func(rec record) error { return rec.chunk(data) }) == nil {
-		s.early.Add(c.Digest, chunkBytes(data), len(data))
+		s.early.AddBytes(c.Digest, data)
 	}
 }
 
@@ -59,6 +60,7 @@ type chunkReader struct {
 	p      []byte
 	chunks []Chunk
 	skip   int64
+	run    int // how many records are worth reading together; 0 until a run has been cut short
 }
 
 // wanted is how many bytes of the first chunk go into p.
@@ -72,11 +74,11 @@ func (r *chunkReader) skipKnown() bool {
 		c := &r.chunks[0]
 		if c.Digest.IsZero() {
 			clear(r.p[:r.wanted()])
-		} else if data, ok := r.store.cache.Get(c.Digest).(chunkBytes); ok && int64(len(data)) == c.Size {
+		} else if data := r.store.cache.Bytes(c.Digest); data != nil && int64(len(data)) == c.Size {
 			copy(r.p, data[r.skip:])
-		} else if data, ok := r.store.early.Get(c.Digest).(chunkBytes); ok && int64(len(data)) == c.Size {
+		} else if data := r.store.early.Bytes(c.Digest); data != nil && int64(len(data)) == c.Size {
 			if copy(r.p, data[r.skip:]); r.store.cache.Wants(c.Digest, len(data)) {
-				r.store.cache.Add(c.Digest, data, len(data))
+				r.store.cache.AddBytes(c.Digest, data)
 			}
 		} else {
 			return true
@@ -88,37 +90,43 @@ func (r *chunkReader) skipKnown() bool {
 // fetch reads the first chunk, and as many more as are stored right after it.
 func (r *chunkReader) fetch() error {
 	d := r.chunks[0].Digest
-	if r.wanted() == len(r.p) || len(r.chunks) == 1 || r.store.queue.find(d) != nil {
+	if r.wanted() == len(r.p) || len(r.chunks) == 1 || r.store.queue.has(d) {
 		return r.store.withRecord(d, r.consume)
 	}
 	at, err := r.store.locate(d)
+	last, count := r.span()
 	if errors.Is(err, ErrNotFound) {
-		return r.store.fetch(d, r.last(), r.consume)
+		return r.store.fetch(d, last, r.consume)
 	} else if err != nil {
 		return objectError(d, err)
 	}
-	left := len(r.chunks)
-	var bad error
-	// A fault that the scan meets may lie past what is wanted. If not, the next fetch meets it.
-	_ = r.store.db.Scan(at.key[:], func(_, value []byte) bool {
+	taken := 0
+	take := func(value []byte) (more bool) {
 		if d = r.chunks[0].Digest; !record(value).holds(d) {
-			return false
+			return at.key[0] == keyIngested // it has been read anyway, and may be a node between two chunks
 		}
-		bad = r.consume(value)
-		return bad == nil && r.skipKnown()
-	})
-	if bad == nil && len(r.chunks) == left { // it is damaged, or is being moved
-		return r.store.withRecord(d, r.consume)
+		taken, err = taken+1, r.consume(value)
+		return err == nil && r.skipKnown()
 	}
-	return objectError(d, bad)
+	if at.key[0] == keyIngested {
+		r.store.db.ReadIngested(at.key, min(count, cmp.Or(r.run, count)), take)
+		r.run = 2 * taken
+	} else {
+		// A fault that the scan meets may lie past what is wanted. If not, the next fetch meets it.
+		_ = r.store.db.Scan(at.key[:], func(_, value []byte) bool { return take(value) })
+	}
+	if taken == 0 { // it is damaged, or is being moved
+		err = r.store.readRecord(d, at.key, r.consume)
+	}
+	return objectError(d, err)
 }
 
-// last returns the last chunk that is wanted.
-func (r *chunkReader) last() (d Digest) {
-	for i, left := 0, int64(len(r.p))+r.skip; i < len(r.chunks) && left > 0; i++ {
-		d, left = cmp.Or(r.chunks[i].Digest, d), left-r.chunks[i].Size
+// span returns the last chunk that is wanted, and how many are.
+func (r *chunkReader) span() (last Digest, count int) {
+	for left := int64(len(r.p)) + r.skip; count < len(r.chunks) && left > 0; count++ {
+		last, left = cmp.Or(r.chunks[count].Digest, last), left-r.chunks[count].Size
 	}
-	return d
+	return last, count
 }
 
 // consume decodes the first chunk from its record.
@@ -142,7 +150,7 @@ func (r *chunkReader) consume(rec record) error {
 		copy(r.p, data[r.skip:])
 	}
 	if r.store.passing && cache.Recurs(c.Digest) || !r.store.passing && cache.Wants(c.Digest, len(data)) {
-		cache.Add(c.Digest, chunkBytes(bytes.Clone(data)), len(data))
+		cache.AddBytes(c.Digest, bytes.Clone(data))
 	}
 	r.advance()
 	return nil

@@ -5,26 +5,27 @@ import (
 	"encoding/binary"
 
 	"github.com/cairn/cairn/store/internal/db"
+	"github.com/cairn/cairn/store/internal/direct"
 )
 
 // The first byte of a key. Records are keyed by sequence number and not by digest, so that new ones
 // land after the old and are never compacted into them. Those that come through the log have a range
 // of their own, since their tables would overlap the ingested ones.
 const (
-	keyCollected = 'c' // the sequence number at which the next collection is due
-	keySuspect   = 'd' // digest: the location of a damaged record
-	keyDerived   = 'f' // kind, digest, variant: a derived value
-	keyIndex     = 'i' // digest: an indexEntry
-	keyNext      = 'n' // the next sequence number
-	keyRoot      = 'r' // name: digest
-	keyShrunk    = 's' // a root has let go of objects since a collection began
-	keyTable     = 't' // a table's name, NUL, a key: its value
-	keyLogged    = 'y' // sequence number: record
-	keyIngested  = 'z' // sequence number: record
+	keyCollected = 'c'         // the sequence number at which the next collection is due
+	keySuspect   = 'd'         // digest: the location of a damaged record
+	keyDerived   = 'f'         // kind, digest, variant: a derived value
+	keyIndex     = 'i'         // digest: an indexEntry
+	keyNext      = 'n'         // the next sequence number
+	keyRoot      = 'r'         // name: digest
+	keyShrunk    = 's'         // a root has let go of objects since a collection began
+	keyTable     = 't'         // a table's name, NUL, a key: its value
+	keyLogged    = 'y'         // sequence number: record
+	keyIngested  = db.Ingested // 'z', sequence number: record
 )
 
 // A location is a record's key.
-type location [9]byte
+type location [direct.KeySize]byte
 
 func newLocation(keyRange byte, seq uint64) (at location) {
 	at[0] = keyRange

@@ -133,7 +133,24 @@ func (s *Store) withRecord(d Digest, fn func(record) error) error {
 	} else if err != nil {
 		return objectError(d, err)
 	}
-	err = s.db.GetKept(at.key[:], func(value []byte) error {
+	found := false
+	if at.key[0] == keyIngested && !s.checking {
+		s.db.ReadIngested(at.key, 1, func(value []byte) bool {
+			if found = record(value).holds(d); found {
+				err = fn(value)
+			}
+			return false
+		})
+	}
+	if !found {
+		err = s.readRecord(d, at.key, fn)
+	}
+	return objectError(d, err)
+}
+
+// readRecord asks Pebble, which finds a record wherever it is, or says what is wrong.
+func (s *Store) readRecord(d Digest, at location, fn func(record) error) error {
+	err := s.db.GetKept(at[:], func(value []byte) error {
 		if !record(value).holds(d) {
 			return ErrDamaged
 		}
@@ -142,7 +159,7 @@ func (s *Store) withRecord(d Digest, fn func(record) error) error {
 	if errors.Is(err, ErrNotFound) {
 		err = fmt.Errorf("%w: its record is missing", ErrDamaged)
 	}
-	return objectError(d, err)
+	return err
 }
 
 func objectError(d Digest, err error) error {

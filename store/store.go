@@ -54,9 +54,10 @@ type Options struct {
 // Store is an open store, or a view of one: see [Store.Hold].
 type Store struct {
 	*shared
-	hold    *hold // nil unless it is a view
-	passing bool
-	local   bool // see Local
+	hold     *hold // nil unless it is a view
+	passing  bool
+	local    bool // see Local
+	checking bool // it reads only through Pebble, so that it meets all that could fail there
 }
 
 // shared is what all views of a store have in common.

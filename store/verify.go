@@ -11,7 +11,9 @@ import (
 // Verify is Get, and also checks the object against its digest. If it is damaged, the next Put of the same
 // object stores it afresh, and so mends all that refers to it.
 func (s *Store) Verify(d Digest) (Object, error) {
-	o, err := s.Get(d)
+	view := *s
+	view.checking = true
+	o, err := view.Get(d)
 	if err == nil && o.Digest() != d {
 		err = objectError(d, fmt.Errorf("%w: it does not match its digest", ErrDamaged))
 	}

@@ -11,6 +11,8 @@ import (
 
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"github.com/cairn/cairn/store/internal/direct"
 )
 
 // Errors that the store passes on.
@@ -29,6 +31,7 @@ type DB struct {
 	opts     *pebble.Options
 	health   *health
 	room     *room
+	direct   *direct.Reader
 	written  atomic.Bool
 	readOnly atomic.Bool // for want of room
 

@@ -7,15 +7,20 @@ import (
 	"syscall"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"github.com/cairn/cairn/store/internal/direct"
 )
 
 // disk returns the filesystem that Pebble is given.
-func (r *room) disk() vfs.FS { return carefulFS{vfs.OnDiskFull(r.fs, r.release), r} }
+func (d *DB) disk() vfs.FS { return carefulFS{vfs.OnDiskFull(d.fs, d.room.release), d.room, d.direct} }
 
 type carefulFS struct {
 	vfs.FS
-	room *room
+	room   *room
+	direct *direct.Reader
 }
+
+func (fs carefulFS) Remove(name string) error { return fs.direct.Remove(name, fs.FS.Remove) }
 
 func (fs carefulFS) Create(name string, category vfs.DiskWriteCategory) (vfs.File, error) {
 	// Pebble syncs a new manifest's name only together with the marker that points to it, so a loss of

@@ -11,14 +11,17 @@ import (
 	"github.com/cockroachdb/pebble/v2/bloom"
 	"github.com/cockroachdb/pebble/v2/sstable"
 	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"github.com/cairn/cairn/store/internal/direct"
 )
 
 // Open opens the database in dir, which must exist unless create is set. If the disk is too full even for
 // that, it is opened for reading, and for writing by the first write that finds room.
 func Open(fs vfs.FS, dir string, create bool, cacheSize int64) (*DB, error) {
 	d := &DB{fs: fs, dir: dir, health: newHealth(), room: newRoom(fs, dir)}
+	d.direct = direct.New(fs, d.ingestedFiles)
 	d.opts = &pebble.Options{
-		FS:                    d.room.disk(),
+		FS:                    d.disk(),
 		ErrorIfNotExists:      !create,
 		FormatMajorVersion:    pebble.FormatWALSyncChunks,
 		CacheSize:             cacheSize,
@@ -146,6 +149,7 @@ func (d *DB) Close() error {
 	}
 	pdb := d.pdb
 	d.pdb = nil
+	d.direct.Close()
 	err := d.health.run(pdb.Close)
 	if err == nil && !d.readOnly.Load() {
 		d.seal()

@@ -76,6 +76,7 @@ func (d *DB) Thin(span Span, size int64, next func(key []byte) []byte) error {
 			d.swapping.Lock()
 			defer d.swapping.Unlock()
 			_, err = pdb.IngestAndExcise(context.Background(), []string{d.survivors()}, nil, nil, all)
+			d.direct.Changed()
 		}
 		return err
 	})

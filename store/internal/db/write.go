@@ -99,6 +99,7 @@ func (d *DB) Ingest(pairs []Pair) error {
 		})
 		if err == nil {
 			err = pdb.Ingest(context.Background(), []string{d.incoming()})
+			d.direct.Changed()
 		}
 		if err != nil {
 			_ = d.fs.Remove(d.incoming()) // the next table replaces it anyway

@@ -31,9 +31,13 @@ type Ahead struct {
 	streak  int64
 	windows []*window // adjacent, in order
 	idle    *time.Timer
+	// waiting has the windows that nobody has begun. A goroutine takes the oldest, since Go runs the newest goroutine first.
+	waiting chan *window
 }
 
 type window struct {
+	content    Content
+	store      *store.Store
 	start, end int64
 	buf        *[windowSize]byte
 	err        error
@@ -95,9 +99,12 @@ func (a *Ahead) extend(s *store.Store, c *Content, off int64, depth int) {
 		default:
 			return
 		}
-		w := &window{start: off, end: c.boundary(s, off+windowSize), buf: windowBuffers.Get().(*[windowSize]byte)}
-		content := *c
-		w.done.Go(func() { w.err = content.read(s, w.buf[:w.end-w.start], w.start) })
+		w := &window{content: *c, store: s, start: off, end: c.boundary(s, off+windowSize), buf: windowBuffers.Get().(*[windowSize]byte)}
+		if w.done.Add(1); a.waiting == nil {
+			a.waiting = make(chan *window, cap(windowSlots))
+		}
+		a.waiting <- w
+		go decodeNext(a.waiting)
 		a.windows = append(a.windows, w)
 		if a.idle == nil {
 			a.idle = time.AfterFunc(idleAfter, a.Release)
@@ -105,6 +112,12 @@ func (a *Ahead) extend(s *store.Store, c *Content, off int64, depth int) {
 			a.idle.Reset(idleAfter)
 		}
 	}
+}
+
+func decodeNext(waiting <-chan *window) {
+	w := <-waiting
+	w.err = w.content.read(w.store, w.buf[:w.end-w.start], w.start)
+	w.done.Done()
 }
 
 // Release gives back what was read ahead. It also happens by itself when reading pauses.
