@@ -108,6 +108,9 @@ func newHost(s *store.Store, o Options) (*Host, error) {
 	if o.Jobs.FindTool == nil {
 		o.Jobs.FindTool, o.Jobs.ListTools = h.findTool, h.toolNames
 	}
+	if o.Store.Memory != 0 && o.Jobs.IdleWorkers == 0 {
+		o.Jobs.IdleWorkers = int(min(8, o.Store.Memory>>26)) // each has a compiled module
+	}
 	h.runner = wasi.NewRunner(&o.Jobs)
 	for _, open := range o.Doors {
 		door, err := open(h)

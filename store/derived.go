@@ -50,7 +50,7 @@ type DerivedKey struct {
 }
 
 // Derived returns the values of a kind. Those on disk take at most half of what the store's objects do, and those
-// in memory half of [Options.CacheSize]. Kinds below 128 are package search's.
+// in memory half of what its cache may. Kinds below 128 are package search's.
 func (s *Store) Derived(kind byte) *Derived {
 	d, ok := s.derived.Load(kind)
 	if !ok {
@@ -96,12 +96,12 @@ func (d *Derived) remember(k DerivedKey, value []byte) {
 		d.memory -= int64(len(old) + derivedOverhead)
 	}
 	d.known[k], d.memory = value, d.memory+int64(len(value)+derivedOverhead)
-	if d.memory <= d.store.derivedMemory {
+	if d.memory <= d.store.budget.derived {
 		return
 	}
 	for k, value := range d.known { // at random, so that a pass over too many still finds some
 		delete(d.known, k)
-		if d.memory, d.complete = d.memory-int64(len(value)+derivedOverhead), false; d.memory <= d.store.derivedMemory {
+		if d.memory, d.complete = d.memory-int64(len(value)+derivedOverhead), false; d.memory <= d.store.budget.derived {
 			return
 		}
 	}

@@ -9,15 +9,15 @@ import (
 )
 
 const (
-	minTableSize = 512 << 10     // less than this goes through the log, and saves a table's three fsyncs
-	tableSize    = 8 << 20       // this much starts a flush in the background
-	maxQueued    = 3 * tableSize // this much makes writers wait for the disk
+	minTableSize = 512 << 10 // less than this goes through the log, and saves a table's three fsyncs
+	maxTables    = 3         // this many waiting make writers wait for the disk
 	smallCommit  = 256 << 10
 )
 
 // queue holds new records in memory, in order, until there are enough for a table or a root moves.
 type queue struct {
-	db *db.DB
+	db        *db.DB
+	tableSize int // this much starts a flush in the background
 
 	writing sync.Mutex // held by the one flush in progress
 	nextSeq uint64     // guarded by writing
@@ -28,8 +28,8 @@ type queue struct {
 	size     int
 }
 
-func (q *queue) init(d *db.DB) error {
-	q.db, q.byDigest = d, map[Digest]record{}
+func (q *queue) init(d *db.DB, tableSize int) error {
+	q.db, q.tableSize, q.byDigest = d, tableSize, map[Digest]record{}
 	err := d.Get([]byte{keyNext}, func(value []byte) error {
 		q.nextSeq, _ = binary.Uvarint(value)
 		return nil
@@ -106,16 +106,16 @@ func (q *queue) add(records ...record) error {
 	size := q.size
 	q.mu.Unlock()
 
-	if size >= maxQueued {
+	if size >= maxTables*q.tableSize {
 		q.writing.Lock()
 		defer q.writing.Unlock()
-		return q.writeAll(tableSize, nil)
+		return q.writeAll(q.tableSize, nil)
 	}
-	if size >= tableSize && q.writing.TryLock() {
+	if size >= q.tableSize && q.writing.TryLock() {
 		go func() {
 			defer q.writing.Unlock()
 			// On failure the records stay queued, and the next flush that is waited for reports it.
-			_ = q.writeAll(tableSize, nil)
+			_ = q.writeAll(q.tableSize, nil)
 		}()
 	}
 	return nil

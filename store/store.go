@@ -35,15 +35,12 @@ var (
 	ErrFull        = db.ErrFull // and is ENOSPC
 )
 
-const (
-	defaultCacheSize = 64 << 20
-	earlySize        = 4 << 20
-	blockCacheSize   = 24 << 20 // Pebble's own: the index, and its memtables
-)
-
 // Options tune a store. The zero value gives the defaults, and they may differ at each opening.
 type Options struct {
-	// CacheSize bounds the decoded objects kept in memory. The default is 64 MiB.
+	// Memory is about the most that the store, and the workspaces on it, make a process use while it does one thing
+	// at a time. Every cache and buffer is a share of it. The default is 512 MiB, and the least is 64.
+	Memory int64
+	// CacheSize replaces the share for decoded objects, which is an eighth of the first 512 MiB and a quarter of the rest.
 	CacheSize int64
 	// Codec compresses new objects. Objects written with any codec can be read.
 	Codec Codec
@@ -66,14 +63,14 @@ type shared struct {
 	dir    string
 	anchor *anchor // nil in memory
 	codec  Codec
+	budget budget
 	cache  *cache.Cache
 	early  *cache.Cache // see Prefetch
 	queue  queue
 	holds  holds
 	far    raw.Far // nil without remotes
 
-	derived       sync.Map // of *Derived, by kind
-	derivedMemory int64
+	derived sync.Map // of *Derived, by kind
 
 	collectOne chan struct{}              // has an element while a collection runs
 	collecting atomic.Pointer[collection] // set while writers must tell it what they use
@@ -98,21 +95,21 @@ func OpenMemory(opts *Options) (*Store, error) {
 
 func open(fs vfs.FS, dir string, create bool, opts *Options) (*Store, error) {
 	opts = cmp.Or(opts, &Options{})
-	if opts.CacheSize < 0 {
-		return nil, fmt.Errorf("cache size %d is negative", opts.CacheSize)
+	b, err := newBudget(opts)
+	if err != nil {
+		return nil, err
 	}
 	if opts.Codec != Zstd && opts.Codec != S2 {
 		return nil, fmt.Errorf("unknown codec %d", opts.Codec)
 	}
-	d, err := db.Open(fs, dir, create, blockCacheSize)
+	d, err := db.Open(fs, dir, create, b.pebble)
 	if err != nil {
 		return nil, err
 	}
 	s := &Store{shared: &shared{
-		db: d, codec: opts.Codec, cache: cache.New(cmp.Or(opts.CacheSize, defaultCacheSize)), early: cache.New(earlySize),
-		collectOne: make(chan struct{}, 1), derivedMemory: cmp.Or(opts.CacheSize, defaultCacheSize) / 2,
+		db: d, codec: opts.Codec, budget: b, cache: cache.New(b.cache), early: cache.New(b.early), collectOne: make(chan struct{}, 1),
 	}}
-	if err := errors.Join(s.queue.init(d), s.suspects.load(d)); err != nil {
+	if err := errors.Join(s.queue.init(d, b.table), s.suspects.load(d)); err != nil {
 		return nil, errors.Join(err, d.Close())
 	}
 	return s, nil

@@ -156,7 +156,7 @@ func (c *collection) free(some segments, chosen func(location) bool) error {
 		if err = unlessFull(c.db.Thin(some[i].Span, some[i].liveBytes, c.nextLive)); errors.Is(err, ErrDamaged) {
 			err = nil
 		}
-		if err = cmp.Or(err, context.Cause(c.ctx)); c.db.CheckRoom(tableSize) != nil {
+		if err = cmp.Or(err, context.Cause(c.ctx)); c.db.CheckRoom(int64(c.budget.table)) != nil {
 			c.db.Settle() // the next may need this one's room
 		}
 	}

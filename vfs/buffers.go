@@ -14,10 +14,8 @@ import (
 )
 
 // Written bytes wait in memory up to these amounts, and are then cut into chunks.
-const (
-	maxFileBuffer   = 8 << 20
-	maxVolumeBuffer = 32 << 20
-)
+func maxVolumeBuffer(s *store.Store) int { return int(min(32<<20, s.Memory()/16)) }
+func maxFileBuffer(s *store.Store) int   { return maxVolumeBuffer(s) / 4 }
 
 // buffers tracks the files of a volume that have bytes waiting.
 type buffers struct {

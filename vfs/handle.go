@@ -159,7 +159,7 @@ func (h *handle) writing(off, length int64, put func(off int64) error) (size int
 	if !writes(h.flag) {
 		return 0, syscall.EBADF
 	}
-	if h.v.buffers.total.Load() > maxVolumeBuffer {
+	if h.v.buffers.total.Load() > int64(maxVolumeBuffer(h.v.store)) {
 		if err := h.v.buffers.flush(h.v.store); err != nil {
 			return 0, err
 		}
@@ -185,14 +185,14 @@ func (h *handle) writing(off, length int64, put func(off int64) error) (size int
 }
 
 func (h *handle) patch(p []byte, off int64) (n int, err error) {
-	v, i := h.v, h.n.inode
+	v, i, limit := h.v, h.n.inode, maxFileBuffer(h.v.store)
 	for n < len(p) {
-		if i.data.Cost() > maxFileBuffer {
+		if i.data.Cost() > limit {
 			if _, err := v.buffers.flushOne(v.store, i); err != nil {
 				return n, err
 			}
 		}
-		part, before := p[n:min(len(p), n+maxFileBuffer/2)], i.data.Cost()
+		part, before := p[n:min(len(p), n+limit/2)], i.data.Cost()
 		i.data.WriteAt(part, off+int64(n))
 		v.buffers.changed(i, before)
 		n, i.mtime = n+len(part), now()

@@ -90,7 +90,7 @@ func (b *benchRun) run(name string) (err error) {
 func (b *benchRun) storeSample(path string, size int64) (sweep.Subject, error) {
 	const workspace, file = "bench", "/sample"
 	subject := sweep.Subject{Name: "cairn", Path: filepath.Join(b.work, "store")}
-	opts := &host.Options{Upkeep: -1}
+	opts := &host.Options{Upkeep: -1} // and the default budget, whose cache holds what a warm cell reads
 	subject.Open = func(readers int) ([]io.ReaderAt, func() error, error) {
 		h, err := host.Open(subject.Path, opts)
 		if err != nil {

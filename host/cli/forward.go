@@ -74,7 +74,7 @@ type startup struct {
 
 // passedOn is all that a store process has of the environment that started it. Each verb brings its own.
 var passedOn = []string{
-	envIdle, envMaxJobs, envCacheSize, "GOMAXPROCS", "GOMEMLIMIT", "GOGC", "GODEBUG", "GORACE", "GOCOVERDIR", "TMPDIR", "TEMP",
+	envIdle, envMemory, envMaxJobs, envCacheSize, "GOMAXPROCS", "GOMEMLIMIT", "GOGC", "GODEBUG", "GORACE", "GOCOVERDIR", "TMPDIR", "TEMP",
 	// for what lazy workspaces read
 	"HOME", "USERPROFILE", "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "AWS_SHARED_CREDENTIALS_FILE", "AWS_CONFIG_FILE",
 }

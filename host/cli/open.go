@@ -83,13 +83,27 @@ func (inv *invocation) hostOptions() (*host.Options, error) {
 			return nil, fmt.Errorf("%s is %q, and not a size of at least 1MiB", envCacheSize, text)
 		}
 	}
+	var err error
+	if opts.Store.Memory, err = memoryBudget(inv.getenv(envMemory)); err != nil {
+		return nil, err
+	}
 	if text := inv.getenv(envMaxJobs); text != "" {
-		var err error
 		if opts.Jobs.MaxJobs, err = strconv.Atoi(text); err != nil || opts.Jobs.MaxJobs < 1 {
 			return nil, fmt.Errorf("%s is %q, and not a number above 0", envMaxJobs, text)
 		}
 	}
 	return opts, nil
+}
+
+const envMemory = "CAIRN_MEMORY"
+
+// memoryBudget returns 0 for the default.
+func memoryBudget(text string) (int64, error) {
+	var budget size
+	if text != "" && (budget.Set(text) != nil || budget < 64<<20) {
+		return 0, fmt.Errorf("%s is %q, and not a size of at least 64MiB", envMemory, text)
+	}
+	return int64(budget), nil
 }
 
 const (

@@ -13,6 +13,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -30,6 +31,9 @@ func Main() int {
 	dir, err := os.Getwd()
 	if err != nil {
 		dir = "." // it is gone; absolute paths still work
+	}
+	if budget, _ := memoryBudget(os.Getenv(envMemory)); budget > 0 && os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(budget / 2) // the rest is for the program's own pages, a client and a worker
 	}
 	signals := watchSignals()
 	inv := &invocation{

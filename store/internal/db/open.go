@@ -25,7 +25,7 @@ func Open(fs vfs.FS, dir string, create bool, cacheSize int64) (*DB, error) {
 		ErrorIfNotExists:      !create,
 		FormatMajorVersion:    pebble.FormatWALSyncChunks,
 		CacheSize:             cacheSize,
-		MemTableSize:          4 << 20,
+		MemTableSize:          uint64(min(4<<20, cacheSize/5)),
 		MaxManifestFileSize:   256 << 10,
 		L0StopWritesThreshold: 1000, // a nearly full disk holds compactions up, and must not hang writers
 		Cleaner:               noRecycling{},

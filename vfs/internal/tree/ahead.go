@@ -16,7 +16,7 @@ const (
 	idleAfter  = time.Second
 )
 
-// windowSlots bounds the memory that all readers in the process hold ahead.
+// windowSlots bounds the memory that all readers in the process hold ahead, as does a sixteenth of a store's budget.
 // A reader that gets no slot decodes for itself.
 var windowSlots = make(chan struct{}, max(64, 4*runtime.GOMAXPROCS(0)))
 
@@ -91,7 +91,7 @@ func (a *Ahead) extend(s *store.Store, c *Content, off int64, depth int) {
 		if len(a.windows) > 0 {
 			off = a.windows[len(a.windows)-1].end
 		}
-		if off >= c.Size {
+		if off >= c.Size || int64(len(windowSlots))*windowSize >= s.Memory()/16 {
 			return
 		}
 		select {
