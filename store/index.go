@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"encoding/binary"
+	"math"
 
 	"github.com/cairn/cairn/store/internal/db"
 	"github.com/cairn/cairn/store/internal/direct"
@@ -74,7 +75,7 @@ func (e *indexEntry) parse(value []byte) error {
 	e.key, e.Kind, value = location(value), value[len(e.key)], value[len(e.key)+1:]
 	for _, field := range [...]*int64{&e.Refs, &e.Size, &e.Stored} {
 		v, n := binary.Uvarint(value)
-		if n <= 0 {
+		if n <= 0 || v > math.MaxInt32 {
 			return errBadRecord
 		}
 		*field, value = int64(v), value[n:]
