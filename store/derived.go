@@ -219,3 +219,15 @@ func (d *Derived) forget(k DerivedKey, size int) {
 	}
 	d.stored = max(0, d.stored-int64(size))
 }
+
+// derivedBytes asks the kinds that are in use, since what they wrote may not be in tables yet.
+func (s *Store) derivedBytes() int64 {
+	var inUse int64
+	for _, d := range s.derived.Range {
+		d := d.(*Derived)
+		d.mu.RLock()
+		inUse += d.stored
+		d.mu.RUnlock()
+	}
+	return max(inUse, s.db.Usage([]byte{keyDerived}, []byte{keyDerived + 1}))
+}

@@ -29,7 +29,7 @@ func (d Digest) MarshalText() ([]byte, error) { return []byte(d.String()), nil }
 // UnmarshalText reads what MarshalText wrote.
 func (d *Digest) UnmarshalText(text []byte) error {
 	if len(text) != 2*len(d) {
-		return fmt.Errorf("%q is not a digest", text)
+		return fmt.Errorf("%.80q is not a digest", text)
 	}
 	_, err := hex.Decode(d[:], text)
 	return err

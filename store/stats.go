@@ -20,6 +20,8 @@ func (s *Size) add(info Info, n int64) {
 type Stats struct {
 	Size
 	DiskBytes int64 `json:"disk_bytes"` // of the database's files; 0 in memory
+	// DerivedBytes is about how much of that is search filters, indexes and embeddings.
+	DerivedBytes int64 `json:"derived_bytes"`
 }
 
 // Stats counts the store's objects, in time proportional to their number.
@@ -39,6 +41,7 @@ func (s *Store) Stats() (st Stats, err error) {
 	})
 	if err == nil {
 		st.DiskBytes, err = s.diskBytes()
+		st.DerivedBytes = s.derivedBytes()
 	}
 	return st, err
 }

@@ -153,6 +153,13 @@ func (d *delivery) load(ctx context.Context, found remote.Name) (err error) {
 	}
 	slices.SortStableFunc(d.labels, func(a, b record.Pin) int { return cmp.Compare(a.Number, b.Number) })
 	for _, top := range []store.Digest{d.Tree, d.Base} {
+		tops, err := delta.LoadRoots(d.hold, top)
+		if err == nil {
+			err = tree.CheckLinks(&tops[0])
+		}
+		if err != nil {
+			return err
+		}
 		if o, err := d.hold.Get(top); err == nil {
 			_, _ = d.hold.Put(o) // it only lets the workspace open without the remote
 		}

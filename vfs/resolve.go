@@ -45,6 +45,8 @@ func (f *Files) at(path string, follow bool, op func(place) error) error {
 			path = link + rest // it was replaced just now
 		case err != nil:
 			return err
+		case target == "":
+			return syscall.ENOENT
 		default:
 			path = target + rest
 		}
@@ -185,7 +187,7 @@ func (w *walk) up() error {
 			return syscall.ENOENT
 		}
 		w.start = nil
-		for name := range strings.FieldsFuncSeq(path, func(r rune) bool { return r == '/' }) {
+		for name := range namesIn(path) {
 			if err := w.down(name); err != nil {
 				return err
 			}

@@ -162,7 +162,7 @@ func (v *volume) spreadLinks() error {
 // loadLinked gives a node to each name below dir of the given hard-linked files, or of all if ids is nil.
 func (v *volume) loadLinked(dir *node, ids map[uint64]bool) error {
 	if dir.totals.Linked > 0 {
-		for e, err := range tree.ListLinked(v.store, dir.pages) {
+		for e, err := range tree.ListLinked(v.store, dir.stored()) {
 			if err != nil {
 				return err
 			}

@@ -7,6 +7,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"runtime/debug"
 
 	"github.com/dustin/go-humanize"
 
@@ -15,6 +16,9 @@ import (
 	"github.com/cairn/cairn/wasi/internal/wire"
 	"github.com/cairn/cairn/wasi/internal/worker"
 )
+
+// In a program whose GOMEMLIMIT is below this, workers too collect their garbage often.
+const leanBelow = 256 << 20
 
 // identify finds a job's module, and refuses one that is plainly unfit.
 func (r *Runner) identify(job *Job) (module Tool, err error) {
@@ -174,6 +178,7 @@ func (l *loader) start(ctx context.Context, cacheDir string, fill bool) (w worke
 		}
 	}
 	loading := wire.Loading{Size: int64(len(l.code)), Memory: l.job.Memory, CacheDir: []byte(cacheDir), Fill: fill, Shell: l.job.Shell}
+	loading.Lean = debug.SetMemoryLimit(-1) < leanBelow // that only asks
 	result, err := w.Load(ctx, loading, l.code)
 	if result.Outcome == wire.BadCache && cacheDir != "" {
 		err = errBadCache

@@ -37,7 +37,7 @@ func benchVerb(inv *invocation) *cobra.Command {
 It copies the file to a temporary folder, plain and into a new store, checks every byte, and reads both in each size,
 pattern and number of readers. That needs room for twice the file. Your own file and store are only read.`
 	cmd.Flags().StringVar(&b.parent, "dir", "", "make the temporary folder in `DIR`, on the disk to measure (default: $TMPDIR)")
-	cmd.Flags().Var(limit{(*int64)(&b.duration), durations}, "duration", "spend about this long on timed reads, in all")
+	cmd.Flags().Var(amount{(*int64)(&b.duration), durations}, "duration", "spend about this long on timed reads, in all")
 	cmd.Example = "  cairn bench server.log\n  cairn bench task-1:/data/events.csv --dir /mnt/fast --duration 2m --json"
 	cmd.ValidArgsFunction = nil
 	return cmd

@@ -10,8 +10,6 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/dustin/go-humanize"
-
 	"github.com/cairn/cairn/host"
 	"github.com/cairn/cairn/store"
 )
@@ -77,14 +75,11 @@ func (inv *invocation) host(create bool) (*host.Host, error) {
 // hostOptions are those that the process that holds the store takes from its environment.
 func (inv *invocation) hostOptions() (*host.Options, error) {
 	opts := &host.Options{Store: store.Options{Holder: "a cairn command"}, Connectors: connectors(), Buckets: inv.openBucket}
-	if text := inv.getenv(envCacheSize); text != "" {
-		size, err := humanize.ParseBytes(text)
-		if opts.RemoteCache = int64(size); err != nil || opts.RemoteCache < 1<<20 {
-			return nil, fmt.Errorf("%s is %q, and not a size of at least 1MiB", envCacheSize, text)
-		}
-	}
 	var err error
-	if opts.Store.Memory, err = memoryBudget(inv.getenv(envMemory)); err != nil {
+	if opts.RemoteCache, err = sizeFromEnv(inv.getenv, envCacheSize, 1<<20); err != nil {
+		return nil, err
+	}
+	if opts.Store.Memory, err = sizeFromEnv(inv.getenv, envMemory, minMemory); err != nil {
 		return nil, err
 	}
 	if text := inv.getenv(envMaxJobs); text != "" {
@@ -95,15 +90,22 @@ func (inv *invocation) hostOptions() (*host.Options, error) {
 	return opts, nil
 }
 
-const envMemory = "CAIRN_MEMORY"
+const (
+	envMemory = "CAIRN_MEMORY"
+	minMemory = 64 << 20
+)
 
-// memoryBudget returns 0 for the default.
-func memoryBudget(text string) (int64, error) {
-	var budget size
-	if text != "" && (budget.Set(text) != nil || budget < 64<<20) {
-		return 0, fmt.Errorf("%s is %q, and not a size of at least 64MiB", envMemory, text)
+// sizeFromEnv returns 0 for a variable that is not set.
+func sizeFromEnv(getenv func(string) string, key string, least int64) (int64, error) {
+	text := getenv(key)
+	if text == "" {
+		return 0, nil
 	}
-	return int64(budget), nil
+	size, err := parseSize(text)
+	if err != nil || size < least {
+		return 0, fmt.Errorf("%s is %q, and not a size of at least %dMiB", key, text, least>>20)
+	}
+	return size, nil
 }
 
 const (

@@ -32,7 +32,7 @@ func Main() int {
 	if err != nil {
 		dir = "." // it is gone; absolute paths still work
 	}
-	if budget, _ := memoryBudget(os.Getenv(envMemory)); budget > 0 && os.Getenv("GOMEMLIMIT") == "" {
+	if budget, _ := sizeFromEnv(os.Getenv, envMemory, minMemory); budget > 0 && os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetMemoryLimit(budget / 2) // the rest is for the program's own pages, a client and a worker
 	}
 	signals := watchSignals()

@@ -37,6 +37,7 @@ func statsVerb(inv *invocation) *cobra.Command {
 			{"logical", showSize(st.LogicalBytes) + " in workspaces"},
 			{"unique", showSize(st.UniqueBytes) + " in objects, those of the past too"},
 			{"stored", showSize(st.StoredBytes) + " once compressed"},
+			{"derived", showSize(st.DerivedBytes) + " of search filters and indexes"},
 			{"disk", showSize(st.DiskBytes)},
 		}), inv.printHolders(st))
 	})

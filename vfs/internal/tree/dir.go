@@ -86,9 +86,22 @@ func ListFrom(s *store.Store, dir store.Digest, name string) iter.Seq2[*Entry, e
 	return List(s, dir, name)
 }
 
-// ListLinked yields a directory's hard-linked files, and its subdirectories that hold any.
-func ListLinked(s *store.Store, dir store.Digest) iter.Seq2[*Entry, error] {
-	return func(yield func(*Entry, error) bool) { lister{s, "", true, yield}.list(dir, anyHeight, span{}) }
+var errMoreLinks = fmt.Errorf("%w: a directory has more hard links, or is deeper, than its entry says", store.ErrDamaged)
+
+// ListLinked yields a directory's hard-linked files, and its subdirectories that hold any. It holds them to the
+// directory's totals, which so bound a walk of all its links: nothing can cancel one.
+func ListLinked(s *store.Store, dir Entry) iter.Seq2[*Entry, error] {
+	return func(yield func(*Entry, error) bool) {
+		var seen Totals
+		lister{s, "", true, func(e *Entry, err error) bool {
+			if err == nil {
+				if seen.add(e.Sum()); seen.Linked > dir.Totals.Linked || seen.Depth > dir.Totals.Depth {
+					e, err = nil, errMoreLinks
+				}
+			}
+			return yield(e, err) && err == nil
+		}}.list(dir.Ref, anyHeight, span{})
+	}
 }
 
 type lister struct {

@@ -3,6 +3,7 @@ package tree
 import (
 	"errors"
 	"io/fs"
+	"syscall"
 	"testing"
 
 	"github.com/cairn/cairn/store"
@@ -51,5 +52,22 @@ func TestAChunkCannotBeSaidToBeHuge(t *testing.T) {
 	_, inPage := parsePage(encodePage(0, []Entry{{Name: "a", Content: Content{Ref: huge.Digest, Size: huge.Size}}}))
 	if _, inExtents := parseExtents(encodeExtents(0, []store.Chunk{huge})); inPage == nil || inExtents == nil {
 		t.Errorf("got %v and %v", inPage, inExtents)
+	}
+}
+
+func TestSharedSubtreesCannotMakeAWalkOfLinksEndless(t *testing.T) {
+	s := newStore(t)
+	for want, lie := range map[error]bool{syscall.EMLINK: false, store.ErrDamaged: true} {
+		a := Entry{Name: "a", Link: 1, Nlink: 2}
+		for range 60 {
+			b := a
+			b.Name = "b"
+			if a = putPage(s, "a", 0, a, b); lie {
+				a.Totals.Linked = 2
+			}
+		}
+		if _, err := Relink(s, a); !errors.Is(err, want) {
+			t.Errorf("got %v, want %v", err, want)
+		}
 	}
 }

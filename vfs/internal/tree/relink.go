@@ -1,14 +1,30 @@
 package tree
 
 import (
+	"fmt"
 	"io/fs"
+	"syscall"
 
 	"github.com/cairn/cairn/store"
 )
 
+// maxLinked is the most hard-linked names that one copy, import or pull brings. Each is held in memory.
+const maxLinked = 1 << 22
+
+// CheckLinks refuses a tree that has too many hard links to bring into a workspace.
+func CheckLinks(e *Entry) error {
+	if n := e.Sum().Linked; n > maxLinked {
+		return fmt.Errorf("%w: it has %d hard-linked names, and the limit is %d", syscall.EMLINK, n, maxLinked)
+	}
+	return nil
+}
+
 // Relink returns e with a fresh id and a true count for each group of hard links in it, so that it
 // shares no file with the place it came from. It costs nothing where there are no links.
 func Relink(s *store.Store, e Entry) (Entry, error) {
+	if err := CheckLinks(&e); err != nil {
+		return e, err
+	}
 	return (&relinker{store: s, fresh: true}).run(e)
 }
 
@@ -84,7 +100,7 @@ func (r *relinker) count(e *Entry) error {
 		r.groups[g].Nlink++
 		return nil
 	}
-	for child, err := range ListLinked(r.store, e.Ref) {
+	for child, err := range ListLinked(r.store, *e) {
 		if err == nil {
 			err = r.count(child)
 		}
@@ -104,7 +120,7 @@ func eachLinked(s *store.Store, e Entry, rewrite func(Entry) Entry) (Entry, erro
 		return rewrite(e), nil
 	}
 	var changes []Change
-	for child, err := range ListLinked(s, e.Ref) {
+	for child, err := range ListLinked(s, e) {
 		if err != nil {
 			return e, err
 		}

@@ -206,22 +206,3 @@ func TestPagesRoundTrip(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
-
-func FuzzNodes(f *testing.F) {
-	f.Add(encodePage(0, samplePage()).Data, 2)
-	f.Add(encodeExtents(1, []store.Chunk{{Size: 5}, {Digest: store.Digest{1}, Size: 9, Newlines: 2}}).Data, 1)
-	f.Fuzz(func(t *testing.T, data []byte, refs int) {
-		o := store.Object{Kind: kindPage, Data: data, Refs: slices.Repeat([]store.Digest{{1}}, refs&7)}
-		if p, err := parsePage(o); err == nil {
-			if again, err := parsePage(encodePage(p.height, p.entries)); err != nil || !slices.Equal(again.entries, p.entries) {
-				t.Errorf("a page does not round-trip: %v", err)
-			}
-		}
-		o.Kind = kindExtents
-		if n, err := parseExtents(o); err == nil {
-			if again, err := parseExtents(encodeExtents(n.height, n.items)); err != nil || !slices.Equal(again.items, n.items) {
-				t.Errorf("extents do not round-trip: %v", err)
-			}
-		}
-	})
-}

@@ -15,6 +15,8 @@ type Loading struct {
 	Fill     bool
 	// Shell says that there is no module: the worker will run scripts.
 	Shell bool
+	// Lean says that memory is scarce, and is worth some time in compiling.
+	Lean bool
 }
 
 // Job is one run. Its text is bytes, since JSON would alter what is not UTF-8.

@@ -64,6 +64,9 @@ func be(in, out *os.File) error {
 	if err != nil {
 		return fmt.Errorf("confine the worker: %w", err)
 	}
+	if loading.Lean && !loading.Shell {
+		debug.SetGCPercent(20)
+	}
 	code := make([]byte, 0, loading.Size)
 	for len(code) < cap(code) {
 		piece, err := conn.Expect(wire.Code)
