@@ -50,7 +50,7 @@ func (b *bench) raceRipgrep(work string, target float64, isExact bool, prime, fi
 		fmt.Sprintf("%v; ripgrep %v. Just after opening: %v, or %.2f", round(ours), round(theirs), round(first), first.over(theirs)))
 }
 
-func (b *bench) grep(q search.Query) finder {
+func (b *bench) grep(q search.GrepQuery) finder {
 	return func(w *host.Workspace) (n int) {
 		for line, err := range search.Grep(b.ctx, w.Files, q) {
 			if check(err); !line.Binary {
@@ -77,7 +77,7 @@ func (b *bench) goTreeToFind(what string, first finder) (before, after float64) 
 }
 
 func grepAndGlob(b *bench) {
-	prime := b.grep(search.Query{Pattern: absent})
+	prime := b.grep(search.GrepQuery{Pattern: absent})
 	b.goTreeToFind("grep", prime)
 	for _, c := range []struct {
 		pattern string
@@ -88,7 +88,7 @@ func grepAndGlob(b *bench) {
 		if c.fold {
 			args = []string{"-n", "-i", c.pattern}
 		}
-		b.raceRipgrep("grep "+strings.Join(args[1:], " "), c.target, true, prime, b.grep(search.Query{Pattern: c.pattern, IgnoreCase: c.fold}), args...)
+		b.raceRipgrep("grep "+strings.Join(args[1:], " "), c.target, true, prime, b.grep(search.GrepQuery{Pattern: c.pattern, IgnoreCase: c.fold}), args...)
 	}
 	const glob = "**/*_test.go"
 	b.raceRipgrep("glob "+glob, 1, true, prime, func(w *host.Workspace) (n int) {
@@ -103,7 +103,7 @@ func grepAndGlob(b *bench) {
 func rankedSearch(b *bench) {
 	rank := func(text string) finder {
 		return func(w *host.Workspace) int {
-			return len(must(search.Rank(b.ctx, w.Files, search.Request{Text: text})).Hits)
+			return len(must(search.Rank(b.ctx, w.Files, search.RankQuery{Text: text})).Hits)
 		}
 	}
 	before, after := b.goTreeToFind("ranked search", rank("zyxqwvjk"))

@@ -56,7 +56,7 @@ func measuredChild(b *bench, dir string) {
 			}))
 		})
 		took.add(func() {
-			for _, err := range search.Grep(b.ctx, w.Files, search.Query{Pattern: `0x[0-9]{8},$`}) {
+			for _, err := range search.Grep(b.ctx, w.Files, search.GrepQuery{Pattern: `0x[0-9]{8},$`}) {
 				check(err)
 			}
 		})

@@ -122,7 +122,7 @@ func (b *bench) rankWithCairn(name string, c collection) map[int][]int {
 		}
 		check(w.Sync())
 		for query := range c.relevant {
-			for _, hit := range must(search.Rank(b.ctx, w.Files, search.Request{Text: c.queries[query-1], Limit: rankingDepth})).Hits {
+			for _, hit := range must(search.Rank(b.ctx, w.Files, search.RankQuery{Text: c.queries[query-1], Limit: rankingDepth})).Hits {
 				found[query] = append(found[query], ids[hit.Path])
 			}
 		}

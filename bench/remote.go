@@ -9,8 +9,8 @@ import (
 
 	"github.com/cairn/cairn/host"
 	"github.com/cairn/cairn/store/remote"
-	"github.com/cairn/cairn/store/remote/remotetest"
 	"github.com/cairn/cairn/store/remote/s3"
+	"github.com/cairn/cairn/store/remote/testdata/remotetest"
 	"github.com/cairn/cairn/vfs/source"
 )
 
@@ -45,7 +45,7 @@ func (b *bench) stopServer() {
 // open connects afresh, as each command does, so its requests are part of a push's or a pull's.
 func (b *bench) open(h *host.Host, url string, create bool) *remote.Remote {
 	s := b.server()
-	return must(h.Remote(b.ctx, url, &host.RemoteOptions{KeyFile: s.keyFile, Create: create, Bucket: func(url string) (remote.Bucket, error) {
+	return must(h.Remote(b.ctx, url, &host.RemoteOptions{KeyFile: s.keyFile, Create: create, Buckets: func(url string) (remote.Bucket, error) {
 		opened, err := s3.Open(url, s.Getenv)
 		return tallied{opened, &s.calls}, err
 	}}))

@@ -26,7 +26,7 @@ func Example() {
 	fmt.Printf("%q\n", must(ws.ReadFile("main.go")))
 
 	check(ws.Restore("before"))
-	for line, err := range search.Grep(ctx, ws.Files, search.Query{Pattern: `^func \w+`}) {
+	for line, err := range search.Grep(ctx, ws.Files, search.GrepQuery{Pattern: `^func \w+`}) {
 		check(err)
 		fmt.Println(line.Path, line.Number, line.Text)
 	}

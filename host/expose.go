@@ -70,7 +70,7 @@ func (w *Workspace) Expose(ctx context.Context, opts *ExposeOptions) (*Exposure,
 	action := cmp.Or(e.opts.Action, "expose")
 	ctx, e.main, e.end = w.within(ctx, action)
 	e.ctx, e.cancel = context.WithCancelCause(context.WithoutCancel(ctx))
-	e.visit = w.Visit(cmp.Or(e.opts.Message, action), !e.opts.Job)
+	e.visit = w.Visit(cmp.Or(e.opts.Message, action), &vfs.VisitOptions{Bursts: !e.opts.Job})
 	e.bare = e.visit.FS()
 	go e.keep(exposureTick)
 	if e.opts.Snapshot != "" {

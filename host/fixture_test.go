@@ -34,7 +34,7 @@ const (
 
 func openFixture(dir string, codec store.Codec, source *shelf) *host.Host {
 	return must(host.Open(dir+"/store", &host.Options{
-		Store: store.Options{Codec: codec}, Checkpoints: vfs.Ring{Age: century},
+		Store: store.Options{Codec: codec}, Checkpoints: vfs.Retention{Age: century},
 		Buckets: fixtureBuckets(dir), Connectors: map[string]connector.Driver{"shelf": {Open: source.Open}},
 	}))
 }
@@ -212,7 +212,7 @@ func describeRemotes(ctx context.Context, dir string) (text string) {
 	for i := range 2 {
 		h := must(host.OpenMemory(&host.Options{Buckets: fixtureBuckets(dir)}))
 		r := fixtureRemotes(ctx, h, dir, false)[i]
-		text += fmt.Sprintln("remote with damage", must(r.Check(ctx, true, nil)))
+		text += fmt.Sprintln("remote with damage", must(r.Check(ctx, &remote.CheckOptions{ReadData: true})))
 		for _, name := range must(r.List(ctx)) {
 			_, _, err := h.Pull(ctx, r, name.Name, "pulled-"+name.Name, nil)
 			text += fmt.Sprintln("name", name.Name, name.Root, name.Time.UnixNano(), err)
@@ -273,7 +273,7 @@ func TestStoresAndRemotesOfEveryFormatOpenWhole(t *testing.T) {
 		// A push is refused unless the workspace remembers its pull.
 		plain := fixtureRemotes(ctx, h, dir, false)[0]
 		must(must(h.Workspace("lazy")).Push(ctx, "", plain, "main", nil))
-		if damage := must(plain.Check(ctx, true, nil)); damage != nil {
+		if damage := must(plain.Check(ctx, &remote.CheckOptions{ReadData: true})); damage != nil {
 			t.Errorf("after a push, the remote of %s has %v", archive, damage)
 		}
 		check(h.Close())

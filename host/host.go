@@ -1,7 +1,7 @@
 // Package host is what a program opens to use cairn: a store's workspaces, and the jobs that run in them.
 //
-// A [Workspace] has the file calls of [vfs.Files] and the snapshot calls of [vfs.Workspace]. Packages
-// vfs/search and vfs/source take its Files and its Trees, to search them and to export them.
+// Begin with [Open] and [Host.Create]. A [Workspace] has the file calls of [vfs.Files] and the snapshot calls of
+// [vfs.Workspace]. Packages vfs/search and vfs/source take its Files and its Trees, to search them and to export them.
 // A [View] is a workspace as an agent may use it; package host/agent has the tools that models call.
 // Everything here is safe for concurrent use.
 package host
@@ -35,10 +35,11 @@ var ErrModified = errors.New("it has changes that are not yet applied")
 
 // Options tune a Host. A nil *Options gives the defaults.
 type Options struct {
+	// Store.Memory is the one option for a small machine. It also limits Jobs.IdleWorkers, to one for each 64 MiB.
 	Store store.Options
 	// Jobs.CacheDir defaults to a folder in the store, and Jobs.FindTool, with ListTools, to the store's tools.
 	Jobs        wasi.Options
-	Checkpoints vfs.Ring
+	Checkpoints vfs.Retention
 	// Upkeep is how often the Host drops what has expired and, if that is worth it, collects garbage. The
 	// default is 20 seconds, and a short TTL makes it shorter. If it is negative, only Collect does those.
 	Upkeep time.Duration
@@ -46,8 +47,8 @@ type Options struct {
 	AuditSize int64
 	// Connectors are the drivers of the routes to outside data, by scheme: see [vfs.Route]. There are none by default.
 	Connectors map[string]connector.Driver
-	// FetchLimit bounds what the store caches of what was read through them. The default is 1 GiB.
-	FetchLimit int64
+	// ConnectorCache bounds what the store caches of what was read through them. The default is 1 GiB.
+	ConnectorCache int64
 	// Buckets opens remotes other than directories. It is also used for what lazy workspaces read later.
 	Buckets BucketOpener
 	// RemoteCache bounds what is kept of that. The default is 1 GiB.
@@ -101,9 +102,12 @@ func OpenMemory(opts *Options) (*Host, error) {
 }
 
 func newHost(s *store.Store, o Options) (*Host, error) {
-	h := &Host{store: s, workspaces: vfs.NewWorkspaces(s, &o.Checkpoints), audit: newAuditLogs(s, o.AuditSize)}
-	h.workspaces.Guard, h.workspaces.Connectors, h.workspaces.FetchLimit = h.guards.wrap, maps.Clone(o.Connectors), o.FetchLimit
-	h.buckets, h.remotes = o.Buckets, h.workspaces.UseRemotes(remote.Options{Bucket: o.Buckets.open, CacheSize: o.RemoteCache})
+	h := &Host{store: s, buckets: o.Buckets, audit: newAuditLogs(s, o.AuditSize)}
+	h.workspaces = vfs.NewWorkspaces(s, &vfs.Options{
+		Checkpoints: o.Checkpoints, Guard: h.guards.wrap, Connectors: maps.Clone(o.Connectors), ConnectorCache: o.ConnectorCache,
+		Remotes: &remote.Options{Bucket: o.Buckets.open, CacheSize: o.RemoteCache},
+	})
+	h.remotes = h.workspaces.Remotes()
 	h.upkeep = startUpkeep(h, o.Upkeep)
 	if o.Jobs.FindTool == nil {
 		o.Jobs.FindTool, o.Jobs.ListTools = h.findTool, h.toolNames
@@ -153,7 +157,7 @@ func (h *Host) Create(ctx context.Context, name, from string, opts *CreateOption
 		return nil, err
 	}
 	opts = cmp.Or(opts, &CreateOptions{})
-	setup := &vfs.Setup{Limits: opts.Limits}
+	setup := &vfs.CreateOptions{Limits: opts.Limits}
 	origin, err := filepath.Abs(from)
 	if err != nil && from != "" {
 		return nil, err

@@ -45,7 +45,7 @@ func counter(w *host.Workspace) int {
 
 // writeUntilKilled prints each number once it is acknowledged.
 func writeUntilKilled(dir string) {
-	ctx, h := context.Background(), must(host.Open(dir, &host.Options{Checkpoints: vfs.Ring{Count: 3}}))
+	ctx, h := context.Background(), must(host.Open(dir, &host.Options{Checkpoints: vfs.Retention{Count: 3}}))
 	w := must(h.Workspace("w"))
 	go func() {
 		for {

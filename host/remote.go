@@ -39,21 +39,21 @@ func (o BucketOpener) open(address string) (remote.Bucket, error) {
 type RemoteOptions struct {
 	KeyFile string       // see [remote.Address]
 	Create  bool         // make the remote if it is not there, as for a push
-	Bucket  BucketOpener // in place of Options.Buckets, for other credentials
+	Buckets BucketOpener // in place of Options.Buckets, for other credentials
 }
 
 // Remote opens the remote at a URL, such as "file:///backups" or "s3://bucket/prefix", without any workspace's name.
 func (h *Host) Remote(ctx context.Context, url string, opts *RemoteOptions) (_ *remote.Remote, err error) {
 	o := *cmp.Or(opts, &RemoteOptions{})
-	if o.Bucket == nil {
-		o.Bucket = h.buckets
+	if o.Buckets == nil {
+		o.Buckets = h.buckets
 	}
 	if o.KeyFile != "" {
 		if o.KeyFile, err = filepath.Abs(o.KeyFile); err != nil {
 			return nil, err
 		}
 	}
-	bucket, err := o.Bucket.open(url)
+	bucket, err := o.Buckets.open(url)
 	if err != nil {
 		return nil, err
 	}
@@ -88,9 +88,9 @@ type PullOptions struct {
 // Pull is [vfs.Workspaces.Pull]. A new workspace gets the policy that was pushed, and one that is there keeps its own.
 func (h *Host) Pull(ctx context.Context, from *remote.Remote, name, into string, opts *PullOptions) (*Workspace, []vfs.Conflict, error) {
 	o := cmp.Or(opts, &PullOptions{})
-	setup := func(policy string) (vfs.Setup, error) {
+	setup := func(policy string) (vfs.CreateOptions, error) {
 		stored, err := settings{}.withPolicy(cmp.Or(o.Policy, policy), "")
-		return vfs.Setup{Settings: stored, Limits: o.Limits}, err
+		return vfs.CreateOptions{Settings: stored, Limits: o.Limits}, err
 	}
 	pulled, settled, err := h.workspaces.Pull(ctx, from, name, into, &vfs.PullOptions{Lazy: o.Lazy, Settle: o.Settle, Actor: o.Actor, Progress: o.Progress, Setup: setup})
 	w, err := h.wrap(pulled, err)

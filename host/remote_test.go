@@ -151,7 +151,7 @@ func (s *site) pull(h *host.Host, name, ws string, lazy bool) (*host.Workspace, 
 func (s *site) wantSound() {
 	s.t.Helper()
 	s.on(nil)
-	if damage, err := must(s.open(s.machine("", 0))).Check(s.t.Context(), true, nil); err != nil || damage != nil {
+	if damage, err := must(s.open(s.machine("", 0))).Check(s.t.Context(), &remote.CheckOptions{ReadData: true}); err != nil || damage != nil {
 		s.t.Fatalf("the remote has %v, %v", damage, err)
 	}
 }
@@ -418,7 +418,7 @@ func TestADamagedOrMissingPackIsNamedAndCanBeSentAgain(t *testing.T) {
 				_, errLazy = readAll(lazy)
 			}
 			r := must(s.open(a))
-			damage := must(r.Check(t.Context(), true, nil))
+			damage := must(r.Check(t.Context(), &remote.CheckOptions{ReadData: true}))
 			for _, err := range []error{errFull, errLazy, damage[0]} {
 				if !errors.Is(err, store.ErrDamaged) || errors.Is(err, fs.ErrNotExist) || !strings.Contains(err.Error(), filepath.Base(file)) {
 					t.Fatalf("harm %d to pack %d gave %v", i, which, err)

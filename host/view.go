@@ -65,7 +65,7 @@ func (v *View) At(snapshot string) (*vfs.Files, error) {
 }
 
 // Grep is [search.Grep]. The log gets where it began and the files that matched, and not all that were searched.
-func (v *View) Grep(ctx context.Context, q search.Query) iter.Seq2[search.Line, error] {
+func (v *View) Grep(ctx context.Context, q search.GrepQuery) iter.Seq2[search.Line, error] {
 	return func(yield func(search.Line, error) bool) {
 		top, err := v.Open(cmp.Or(q.Path, "/"))
 		if err != nil {

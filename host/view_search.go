@@ -20,7 +20,7 @@ func Decoding() search.Decoding {
 
 // Rank is [search.Rank], of a snapshot unless that is empty, and by default with [Decoding]. It enters a route to
 // outside data only if the path names it or lies within. The log gets where it began, and the files that it names.
-func (v *View) Rank(ctx context.Context, snapshot string, req search.Request) (search.Ranking, error) {
+func (v *View) Rank(ctx context.Context, snapshot string, req search.RankQuery) (search.Ranking, error) {
 	files := v.quiet
 	if snapshot == "" {
 		req.Skip = append(v.outsideRoutes(), req.Skip...)

@@ -14,8 +14,8 @@ import (
 	"github.com/cairn/cairn/vfs/search"
 )
 
-// Watch says which changes to report.
-type Watch struct {
+// WatchOptions says which changes to report.
+type WatchOptions struct {
 	// Glob chooses paths. One without a slash matches a name at any depth. The default is all.
 	Glob string
 	// Existing first reports what matches already, as added, so that a file is not missed for having come early.
@@ -24,13 +24,13 @@ type Watch struct {
 	Ready func()
 }
 
-// Watch yields changes as they are committed, until ctx ends or the workspace is dropped: see [vfs.Watcher].
-func (w *Workspace) Watch(ctx context.Context, q Watch) iter.Seq2[vfs.Event, error] {
+// WatchOptions yields changes as they are committed, until ctx ends or the workspace is dropped: see [vfs.Watcher].
+func (w *Workspace) Watch(ctx context.Context, q WatchOptions) iter.Seq2[vfs.Event, error] {
 	return w.watch(ctx, q, w.Files, func(string) bool { return false })
 }
 
-// Watch is [Workspace.Watch], without what the policy hides when the change is made.
-func (v *View) Watch(ctx context.Context, q Watch) iter.Seq2[vfs.Event, error] {
+// WatchOptions is [Workspace.Watch], without what the policy hides when the change is made.
+func (v *View) Watch(ctx context.Context, q WatchOptions) iter.Seq2[vfs.Event, error] {
 	v.call.pending()
 	return v.w.watch(ctx, q, v.quiet, func(path string) bool {
 		guard, err := v.w.host.guards.of(v.w.Settings())
@@ -38,7 +38,7 @@ func (v *View) Watch(ctx context.Context, q Watch) iter.Seq2[vfs.Event, error] {
 	})
 }
 
-func (w *Workspace) watch(ctx context.Context, q Watch, files *vfs.Files, hides func(string) bool) iter.Seq2[vfs.Event, error] {
+func (w *Workspace) watch(ctx context.Context, q WatchOptions, files *vfs.Files, hides func(string) bool) iter.Seq2[vfs.Event, error] {
 	glob := cmp.Or(strings.TrimSuffix(q.Glob, "/"), "**")
 	if !strings.Contains(glob, "/") {
 		glob = "**/" + glob
@@ -57,7 +57,7 @@ func (w *Workspace) watch(ctx context.Context, q Watch, files *vfs.Files, hides 
 			q.Ready()
 		}
 		if q.Existing {
-			for found, err := range search.Find(ctx, files, search.Names{Glob: glob}) {
+			for found, err := range search.Find(ctx, files, search.FindQuery{Glob: glob}) {
 				if err != nil || !yield(vfs.Event{Path: found.Path, Status: 'A', IsDir: found.IsDir()}, nil) {
 					return err
 				}

@@ -38,7 +38,7 @@ type ForkOptions struct {
 // [vfs.Workspace.Fork] describes. Opts may be nil.
 func (w *Workspace) Fork(snapshot, name string, opts *ForkOptions) (*Workspace, error) {
 	opts = cmp.Or(opts, &ForkOptions{})
-	setup := &vfs.Setup{Limits: opts.Limits}
+	setup := &vfs.CreateOptions{Limits: opts.Limits}
 	if opts.Policy != "" {
 		s, err := parseSettings(w.Settings())
 		if err == nil {

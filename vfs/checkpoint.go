@@ -15,9 +15,9 @@ import (
 	"github.com/cairn/cairn/vfs/internal/tree"
 )
 
-// Ring bounds each workspace's checkpoints. Past any bound, the oldest are dropped. A field that is zero
+// Retention bounds each workspace's checkpoints. Past any bound, the oldest are dropped. A field that is zero
 // has its default.
-type Ring struct {
+type Retention struct {
 	Count int           // 1,000; a sixteenth more may gather, to be dropped together
 	Bytes int64         // 1 GiB, of what they removed or replaced; the newest 8 stay whatever their size
 	Age   time.Duration // 7 days
@@ -29,8 +29,8 @@ const (
 	maxCaption = 256
 )
 
-func (r Ring) orDefault() Ring {
-	return Ring{cmp.Or(r.Count, 1000), cmp.Or(r.Bytes, 1<<30), cmp.Or(r.Age, 7*24*time.Hour)}
+func (r Retention) orDefault() Retention {
+	return Retention{cmp.Or(r.Count, 1000), cmp.Or(r.Bytes, 1<<30), cmp.Or(r.Age, 7*24*time.Hour)}
 }
 
 func clip(caption string) string {
@@ -132,7 +132,7 @@ func (w *Workspace) addCheckpoint(rec *record.Workspace, c record.Checkpoint) er
 	if err := rec.Checkpoints.Set(w.store, row); err != nil {
 		return err
 	}
-	return w.all.ring.trim(w.store, &rec.Checkpoints)
+	return w.all.opts.Checkpoints.trim(w.store, &rec.Checkpoints)
 }
 
 // tally notes the paths that c changed, and returns about how many bytes only its start has.
@@ -192,7 +192,7 @@ func (w *Workspace) tally(c *record.Checkpoint) (weight int64, err error) {
 }
 
 // trim drops the checkpoints that are out of bounds.
-func (r Ring) trim(s *store.Store, checkpoints *tree.Table) error {
+func (r Retention) trim(s *store.Store, checkpoints *tree.Table) error {
 	count, weight, err := checkpoints.Size(s)
 	if err != nil {
 		return err

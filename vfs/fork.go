@@ -13,8 +13,8 @@ import (
 // empty. It has the same source, base and routes, its own scratch space and space in memory, and one snapshot,
 // "fork". Its routes that wrote to host directories and connectors are read-only. The settings, and each part of the quota, are inherited
 // where setup leaves them zero; the TTL is not, and setup's source is not used. Setup may be nil.
-func (w *Workspace) Fork(snapshot, name string, setup *Setup) (*Workspace, error) {
-	setup = cmp.Or(setup, &Setup{})
+func (w *Workspace) Fork(snapshot, name string, setup *CreateOptions) (*Workspace, error) {
+	setup = cmp.Or(setup, &CreateOptions{})
 	limits := setup.Limits
 	if err := cmp.Or(w.all.CheckNew(name), limits.check()); err != nil {
 		return nil, w.wrap("fork", err)

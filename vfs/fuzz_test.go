@@ -125,7 +125,7 @@ func FuzzForgedTrees(f *testing.F) {
 			s = must(store.OpenMemory(nil))
 		}
 		all := vfs.NewWorkspaces(s, nil)
-		all.Connectors = map[string]connector.Driver{"strict": {Open: func(context.Context, string, []byte) (connector.Connector, error) {
+		all.Options().Connectors = map[string]connector.Driver{"strict": {Open: func(context.Context, string, []byte) (connector.Connector, error) {
 			return strictSource{t}, nil
 		}}}
 		defer func() {

@@ -88,9 +88,7 @@ func (f *fixture) want(files ...string) {
 
 // crash forgets whatever was not committed.
 func (f *fixture) crash() {
-	connectors := f.all.Connectors
-	f.all = vfs.NewWorkspaces(f.store, nil)
-	f.all.Connectors = connectors
+	f.all = vfs.NewWorkspaces(f.store, &vfs.Options{Connectors: f.all.Options().Connectors})
 	f.Workspace = must(f.all.Open(f.Name()))
 }
 

@@ -13,9 +13,9 @@ import (
 )
 
 const (
-	fetchedRoot       = "fetched"
-	defaultFetchLimit = 1 << 30
-	newer, older      = "newer", "older"
+	fetchedRoot           = "fetched"
+	defaultConnectorCache = 1 << 30
+	newer, older          = "newer", "older"
 )
 
 // fetchCache keeps in the store what was read through connectors, as files with hashes for names. When the newer
@@ -82,7 +82,7 @@ func (c *fetchCache) put(key string, t Tree) {
 }
 
 func (c *fetchCache) add(key string, t Tree) {
-	if c.size += weightOf(t.Usage()); c.size > cmp.Or(c.all.FetchLimit, defaultFetchLimit)/2 {
+	if c.size += weightOf(t.Usage()); c.size > cmp.Or(c.all.opts.ConnectorCache, defaultConnectorCache)/2 {
 		_, _ = c.files.remove(older), c.files.rename(newer, older)
 		c.size = weightOf(t.Usage())
 		c.save()

@@ -113,7 +113,7 @@ func connected(t *testing.T) *fixture {
 			return wrap(c.(able)), err
 		}}
 	}
-	f.all.Connectors = map[string]connector.Driver{
+	f.all.Options().Connectors = map[string]connector.Driver{
 		"test":   driver(func(c able) connector.Connector { return spy{c, &f.requests} }),
 		"nomove": driver(func(c able) connector.Connector { return struct{ immobile }{c} }),
 		"plain":  driver(func(c able) connector.Connector { return struct{ connector.Connector }{c} }),
@@ -190,7 +190,7 @@ func TestOnlyWhatIsReadIsFetchedAndOnlyOnce(t *testing.T) {
 func TestTheCacheHasALimit(t *testing.T) {
 	big := string(noise(6 << 20))
 	f := layered(t, vfs.Route{}, "big", big)
-	f.all.FetchLimit = 5 << 20
+	f.all.Options().ConnectorCache = 5 << 20
 	f.want("/src/big", big)
 	f.requests.asked = nil
 	file := must(f.Open("/src/big"))
@@ -383,7 +383,7 @@ func (lone) Read(_ context.Context, _, version string, p []byte, _ int64) error 
 
 func TestASourceThatIsOneFileIsFreshAtEachOpen(t *testing.T) {
 	f, opens := connected(t), 0
-	f.all.Connectors["lone"] = connector.Driver{File: true, Open: func(context.Context, string, []byte) (connector.Connector, error) { return lone{&opens}, nil }}
+	f.all.Options().Connectors["lone"] = connector.Driver{File: true, Open: func(context.Context, string, []byte) (connector.Connector, error) { return lone{&opens}, nil }}
 	check(f.Attach(vfs.Route{Path: "/d/file", Source: "lone:x"}))
 	if infos := must(f.ReadDir("/d")); len(infos) != 1 || !infos[0].Mode.IsRegular() || opens > 0 {
 		t.Errorf("listed %v, with %d requests", infos, opens)
@@ -426,7 +426,7 @@ func TestCredentialsStayInTheirFile(t *testing.T) {
 
 func TestASearchGoesOnPastASourceThatIsDown(t *testing.T) {
 	f, opens := connected(t), 0
-	f.all.Connectors["lone"] = connector.Driver{File: true, Open: func(_ context.Context, source string, _ []byte) (connector.Connector, error) {
+	f.all.Options().Connectors["lone"] = connector.Driver{File: true, Open: func(_ context.Context, source string, _ []byte) (connector.Connector, error) {
 		if source == "lone:down" {
 			return down{}, nil
 		}
@@ -434,7 +434,7 @@ func TestASearchGoesOnPastASourceThatIsDown(t *testing.T) {
 	}}
 	check(errors.Join(f.Attach(vfs.Route{Path: "/a", Source: "lone:down"}), f.Attach(vfs.Route{Path: "/b", Source: "lone:up"})))
 	var seen, missed []string
-	for line, err := range search.Grep(t.Context(), f.Files, search.Query{Pattern: "1", Unavailable: func(at string, _ error) { missed = append(missed, at) }}) {
+	for line, err := range search.Grep(t.Context(), f.Files, search.GrepQuery{Pattern: "1", Unavailable: func(at string, _ error) { missed = append(missed, at) }}) {
 		check(err)
 		seen = append(seen, line.Path)
 	}
@@ -472,7 +472,7 @@ func (v vast) List(context.Context, string) iter.Seq2[connector.Entry, error] {
 
 func TestOpenDirectoriesKeepOnlySoManyEntries(t *testing.T) {
 	f, listings := connected(t), 0
-	f.all.Connectors["vast"] = connector.Driver{Open: func(context.Context, string, []byte) (connector.Connector, error) { return vast{nil, &listings}, nil }}
+	f.all.Options().Connectors["vast"] = connector.Driver{Open: func(context.Context, string, []byte) (connector.Connector, error) { return vast{nil, &listings}, nil }}
 	check(f.Attach(vfs.Route{Path: "/src", Source: "vast:x"}))
 	begin := func() *vfs.File {
 		dir := must(f.Open("/src/d"))

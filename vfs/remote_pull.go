@@ -35,7 +35,7 @@ type PullOptions struct {
 	Progress remote.Progress
 	// Setup is for a new workspace. It is shown the settings that were pushed, which are not to be trusted, and its
 	// source is not used. Without it there are no settings and no limits.
-	Setup func(settings string) (Setup, error)
+	Setup func(settings string) (CreateOptions, error)
 }
 
 // A delivery is a parcel that has been checked.
@@ -54,7 +54,7 @@ func (ws *Workspaces) Pull(ctx context.Context, from *remote.Remote, name, into 
 	if err := CheckName(into); err != nil {
 		return nil, nil, err
 	} else if ws.remotes == nil {
-		return nil, nil, fmt.Errorf("%w: call UseRemotes first", errors.ErrUnsupported)
+		return nil, nil, fmt.Errorf("%w: Options.Remotes is not set", errors.ErrUnsupported)
 	}
 	d := &delivery{hold: ws.store.Hold(), peer: exchangeOf(from, name), peers: map[string]record.Pin{}}
 	defer d.hold.Release()
@@ -203,7 +203,7 @@ func (d *delivery) adopt(s *store.Store, rec *record.Workspace, isNew bool) erro
 }
 
 func (ws *Workspaces) unpack(d *delivery, name string, opts *PullOptions) (_ *Workspace, err error) {
-	var setup Setup
+	var setup CreateOptions
 	if opts.Setup != nil {
 		if setup, err = opts.Setup(string(d.Settings)); err != nil {
 			return nil, err

@@ -20,12 +20,8 @@ import (
 // the snapshot that is pushed.
 var ErrDiverged = errors.New("the remote has changes that this push would lose")
 
-// UseRemotes lets the workspaces be pushed and pulled, and reads what lazy ones lack. It is for once, before any use.
-func (ws *Workspaces) UseRemotes(opts remote.Options) *remote.Client {
-	opts.History = tree.KindSnapshot
-	ws.remotes = remote.NewClient(ws.store, &opts)
-	return ws.remotes
-}
+// Remotes returns the client that opens remotes for these workspaces, or nil without [Options.Remotes].
+func (ws *Workspaces) Remotes() *remote.Client { return ws.remotes }
 
 // PushOptions are for [Workspace.Push]. They may be nil.
 type PushOptions struct {

@@ -30,7 +30,7 @@ type Route struct {
 	//	ws:NAME           the files of another workspace, without its routes or its scratch space
 	//	mem: or mem:SIZE  space in memory, of 256 MiB by default, that is emptied when the store is closed
 	//	dir:PATH          a directory of the host
-	//	SCHEME:…          outside data, through one of [Workspaces.Connectors]
+	//	SCHEME:…          outside data, through one of [Options.Connectors]
 	Source string `json:"source"`
 	// Write lets changes through to the source. It is always set for memory, and never for a snapshot.
 	Write bool `json:"write"`
@@ -105,7 +105,7 @@ func (w *Workspace) Detach(at string) error {
 func (w *Workspace) newRoute(hold *store.Store, r Route) (rec record.Route, err error) {
 	at := path.Clean("/" + r.Path)
 	scheme, rest, ok := strings.Cut(r.Source, ":")
-	if err := w.checkRoutePath(at, w.all.Connectors[scheme].File); err != nil {
+	if err := w.checkRoutePath(at, w.all.opts.Connectors[scheme].File); err != nil {
 		return rec, err
 	}
 	rec = record.Route{Path: record.Raw(at), Source: record.Raw(r.Source), Write: r.Write, Private: r.Private}

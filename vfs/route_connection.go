@@ -46,7 +46,7 @@ type connections struct {
 func (ws *Workspaces) connect(r *record.Route) *connection {
 	key := connectionKey{string(r.Source), string(r.Credentials)}
 	scheme, rest := r.Scheme()
-	driver := ws.Connectors[scheme]
+	driver := ws.opts.Connectors[scheme]
 	config := outside.Config{
 		Name: key.source, Timeout: driver.Timeout, Memory: sourceMemory,
 		Credentials: func() ([]byte, error) { return readCredentials(key.credentials) },
@@ -112,12 +112,12 @@ func readCredentials(name string) (data []byte, err error) {
 func (w *Workspace) tryConnector(rec *record.Route) error {
 	c := w.all.connect(rec)
 	if c == nil {
-		schemes := append([]string{"ws", "mem", "dir"}, slices.Sorted(maps.Keys(w.all.Connectors))...)
+		schemes := append([]string{"ws", "mem", "dir"}, slices.Sorted(maps.Keys(w.all.opts.Connectors))...)
 		return fmt.Errorf("%w: a source starts with one of these and a colon: %s", fs.ErrInvalid, strings.Join(schemes, ", "))
 	}
 	defer c.release()
 	scheme, _ := rec.Scheme()
-	if rec.File = w.all.Connectors[scheme].File; rec.File && (rec.Write || rec.Private) {
+	if rec.File = w.all.opts.Connectors[scheme].File; rec.File && (rec.Write || rec.Private) {
 		return fmt.Errorf("%w: a source of this kind is one read-only file", fs.ErrInvalid)
 	}
 	opened, err := c.Connector(context.Background())

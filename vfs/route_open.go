@@ -111,11 +111,11 @@ func (r *route) openWorkspace(other *Workspace) (FS, error) {
 	if other != nil {
 		settings = other.Settings()
 	}
-	if r.all.Guard == nil {
+	if r.all.opts.Guard == nil {
 		return r.plain, nil
 	}
 	if r.guarded == nil || settings != r.settings {
-		guarded, err := r.all.Guard(r.plain, settings)
+		guarded, err := r.all.opts.Guard(r.plain, settings)
 		if err != nil {
 			return nil, err
 		}

@@ -42,7 +42,7 @@ func TestRoutesAreListedSearchedAndKept(t *testing.T) {
 	files := []string{"a/own", "a/team/f", "b/c/old/f", "host/deep/mem/f", "host/f", "own", "ro/f"}
 	check(fstest.TestFS(f.FS(), files...))
 	var found []string
-	for line, err := range search.Grep(t.Context(), f.Files, search.Query{Pattern: "."}) {
+	for line, err := range search.Grep(t.Context(), f.Files, search.GrepQuery{Pattern: "."}) {
 		check(err)
 		found = append(found, line.Path[1:])
 	}
@@ -190,7 +190,7 @@ func TestAMoveKeepsWhatIsWrittenMeanwhile(t *testing.T) {
 	f, _, dir := routed(t)
 	f.put("/host/d/a/f", "old", "/host/d/z", "z")
 	made := 0
-	f.all.Guard = func(fsys vfs.FS, _ string) (vfs.FS, error) {
+	f.all.Options().Guard = func(fsys vfs.FS, _ string) (vfs.FS, error) {
 		return meddler{fsys, func() {
 			if made++; made == 2 {
 				check(os.WriteFile(filepath.Join(dir, "d/a/f"), []byte("newer"), 0o644))

@@ -151,7 +151,7 @@ func TestTheRingIsBounded(t *testing.T) {
 	inFakeTime(t, func(t *testing.T) {
 		f := newFixture(t)
 		check(f.all.Close())
-		f.all = vfs.NewWorkspaces(f.store, &vfs.Ring{Count: 12, Bytes: 1 << 20, Age: time.Hour})
+		f.all = vfs.NewWorkspaces(f.store, &vfs.Options{Checkpoints: vfs.Retention{Count: 12, Bytes: 1 << 20, Age: time.Hour}})
 		f.Workspace = must(f.all.Open("w"))
 		big := noise(4 << 20)
 		count := func(want int, change func(files *vfs.Files, i int) error) {

@@ -19,7 +19,7 @@ import (
 func uncached(t *testing.T) *fixture {
 	s := must(store.OpenMemory(&store.Options{CacheSize: 1}))
 	t.Cleanup(func() { check(s.Close()) })
-	f := &fixture{t: t, store: s, all: vfs.NewWorkspaces(s, &vfs.Ring{Count: 2})}
+	f := &fixture{t: t, store: s, all: vfs.NewWorkspaces(s, &vfs.Options{Checkpoints: vfs.Retention{Count: 2}})}
 	f.Workspace = must(f.all.Create("w", vfs.Tree{}, nil))
 	return f
 }

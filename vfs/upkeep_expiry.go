@@ -114,7 +114,7 @@ func (ws *Workspaces) Expire() (shortest time.Duration, err error) {
 			}
 			break
 		}
-		if rec.TTL == 0 && time.Since(oldest) <= ws.ring.Age {
+		if rec.TTL == 0 && time.Since(oldest) <= ws.opts.Checkpoints.Age {
 			return nil
 		}
 		w, err := ws.Open(name)
@@ -124,7 +124,7 @@ func (ws *Workspaces) Expire() (shortest time.Duration, err error) {
 		if w.noteUse(false); rec.TTL > 0 {
 			shortest = min(cmp.Or(shortest, rec.TTL), rec.TTL)
 		}
-		return w.amend("trim the checkpoints of", true, func(rec *record.Workspace) error { return ws.ring.trim(ws.store, &rec.Checkpoints) })
+		return w.amend("trim the checkpoints of", true, func(rec *record.Workspace) error { return ws.opts.Checkpoints.trim(ws.store, &rec.Checkpoints) })
 	})
 	return shortest, err
 }

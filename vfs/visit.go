@@ -38,10 +38,15 @@ func (vs *visitors) edit(change func([]*Visit) []*Visit) {
 	vs.list.Store(new(change(slices.Clone(vs.all()))))
 }
 
-// Visit begins a stay, whose checkpoints have action as their message. With bursts set, its work so far becomes a
-// checkpoint whenever another writer is about to make one, so that an undo finds them in order.
-func (w *Workspace) Visit(action string, bursts bool) *Visit {
-	v := &Visit{w: w, action: action, bursts: bursts, session: session{lasting: true}, done: w.Use()}
+// VisitOptions are for [Workspace.Visit]. They may be nil.
+type VisitOptions struct {
+	// Bursts makes its work so far a checkpoint whenever another writer is about to make one, so that an undo finds them in order.
+	Bursts bool
+}
+
+// Visit begins a stay, whose checkpoints have action as their message.
+func (w *Workspace) Visit(action string, opts *VisitOptions) *Visit {
+	v := &Visit{w: w, action: action, bursts: opts != nil && opts.Bursts, session: session{lasting: true}, done: w.Use()}
 	plain := *w.gate.specials
 	plain.plain = true
 	v.files = &router{own: &gated{&plain, w.gate, &v.session}, w: w.live}

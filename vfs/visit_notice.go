@@ -28,9 +28,9 @@ type Listener interface {
 	// Changed is called by each other writer, after a change and before that returns. The writer may hold locks:
 	// so it must not use the workspace's files, nor wait long for anything that does.
 	Changed(Notice)
-	// Settle is called after a commit, but for one by a handle's Sync. It may wait, for a short while, until the
+	// Drain is called after a commit, but for one by a handle's Sync. It may wait, for a short while, until the
 	// cache has dropped what Changed was told of.
-	Settle()
+	Drain()
 }
 
 // Listen has l told of others' changes from now on.
@@ -61,7 +61,7 @@ func (g *gate) tell(by *session, notices ...Notice) {
 
 func (g *gate) settle() {
 	for l := range g.listeners(nil) {
-		l.Settle()
+		l.Drain()
 	}
 }
 

@@ -127,7 +127,7 @@ func TestAnOpenHardLinkAcrossARestore(t *testing.T) {
 
 func TestForksAreIsolatedAndOutliveTheirParent(t *testing.T) {
 	f := newFixture(t, "a", "1")
-	parent := must(f.all.Create("parent", must(f.Tree("/")), &vfs.Setup{Source: vfs.Source{Dir: "/src/\xff"}}))
+	parent := must(f.all.Create("parent", must(f.Tree("/")), &vfs.CreateOptions{Source: vfs.Source{Dir: "/src/\xff"}}))
 	check(parent.WriteFile("a", []byte("2"), 0o644))
 	file := must(parent.Create("open"))
 	fork, fromBase := must(parent.Fork("", "fork", nil)), must(parent.Fork("base", "from-base", nil))

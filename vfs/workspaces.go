@@ -24,24 +24,29 @@ const rootPrefix = "workspace/"
 
 var errDropped = fmt.Errorf("the workspace was dropped: %w", syscall.ESTALE)
 
+// Options tune [Workspaces]. A nil *Options gives the defaults.
+type Options struct {
+	Checkpoints Retention
+	// Guard wraps the files that a route to a workspace or a snapshot shows. It is given that workspace's settings.
+	// If what it returns has a method "Hides(path string, isDir bool) bool", a [Watcher] asks that too.
+	Guard func(fsys FS, settings string) (FS, error)
+	// Connectors are the drivers of the routes to outside data, by scheme.
+	Connectors map[string]connector.Driver
+	// ConnectorCache bounds what the store keeps of what was read through them. The default is 1 GiB.
+	ConnectorCache int64
+	// Remotes, if set, lets the workspaces be pushed and pulled, and reads what lazy ones lack. Its History is not used.
+	Remotes *remote.Options
+}
+
 // Workspaces are the named workspaces of a store. Make one of these for each store, since it holds
 // their uncommitted changes. A missing name is [fs.ErrNotExist] and a taken one [fs.ErrExist].
 type Workspaces struct {
-	// Guard, if it is set before any use, wraps the files that a route to a workspace or a snapshot shows. It is given
-	// that workspace's settings. If what it returns has a method "Hides(path string, isDir bool) bool", a
-	// [Watcher] asks that too.
-	Guard func(fsys FS, settings string) (FS, error)
-	// Connectors, if it is set before any use, has the drivers of the routes to outside data, by scheme.
-	Connectors map[string]connector.Driver
-	// FetchLimit bounds what the store caches of what was read through them. The default is 1 GiB.
-	FetchLimit int64
-
-	remotes     *remote.Client // nil without UseRemotes
+	opts        Options
+	remotes     *remote.Client // nil without Options.Remotes
 	connections connections
 	fetched     fetchCache
 	memory      memory
 	store       *store.Store
-	ring        Ring
 	unwatch     func()
 
 	mu     sync.Mutex // never held while waiting for a workspace's
@@ -49,38 +54,44 @@ type Workspaces struct {
 	closed bool
 }
 
-// NewWorkspaces returns the workspaces in s. Ring may be nil.
-func NewWorkspaces(s *store.Store, ring *Ring) *Workspaces {
-	ws := &Workspaces{store: s, ring: cmp.Or(ring, &Ring{}).orDefault(), live: map[string]*Workspace{}}
+// NewWorkspaces returns the workspaces in s.
+func NewWorkspaces(s *store.Store, opts *Options) *Workspaces {
+	ws := &Workspaces{store: s, opts: *cmp.Or(opts, &Options{}), live: map[string]*Workspace{}}
+	ws.opts.Checkpoints = ws.opts.Checkpoints.orDefault()
+	if ws.opts.Remotes != nil {
+		remotes := *ws.opts.Remotes
+		remotes.History = tree.KindSnapshot
+		ws.remotes = remote.NewClient(s, &remotes)
+	}
 	ws.fetched.all, ws.unwatch = ws, s.Watch(ws.inUse)
 	return ws
 }
 
-// Setup is what a new workspace has besides its files.
-type Setup struct {
+// CreateOptions are what a new workspace has besides its files.
+type CreateOptions struct {
 	Source   Source
 	Settings string
 	Limits
 }
 
 // Create durably makes a workspace whose files, and whose base, are those of the directory t.
-// Setup may be nil.
-func (ws *Workspaces) Create(name string, t Tree, setup *Setup) (*Workspace, error) {
-	setup = cmp.Or(setup, &Setup{})
+// Opts may be nil.
+func (ws *Workspaces) Create(name string, t Tree, opts *CreateOptions) (*Workspace, error) {
+	opts = cmp.Or(opts, &CreateOptions{})
 	hold := ws.store.Hold()
 	defer hold.Release()
-	source := setup.Source
-	rec := record.Workspace{Quota: record.Quota(setup.Quota), TTL: setup.TTL}
+	source := opts.Source
+	rec := record.Workspace{Quota: record.Quota(opts.Quota), TTL: opts.TTL}
 	rec.Origin = record.Origin{Source: record.Raw(source.Dir), Exclude: record.Raw(strings.Join(source.Exclude, "\x00")), GitIgnore: source.GitIgnore}
 	top, err := t.dirIn(hold)
-	if err = cmp.Or(err, setup.check(), ceilingOf(&rec).admit(Quota{}, usageOf([]tree.Entry{top}))); err == nil {
+	if err = cmp.Or(err, opts.check(), ceilingOf(&rec).admit(Quota{}, usageOf([]tree.Entry{top}))); err == nil {
 		top, err = tree.Relink(hold, top) // t may hold only some names of a file
 	}
 	if err == nil {
 		rec.Tree, err = tree.PutRoot(hold, top)
 	}
 	if err == nil {
-		rec.Setup, err = record.PutSetup(hold, record.Setup{Settings: record.Raw(setup.Settings)})
+		rec.Setup, err = record.PutSetup(hold, record.Setup{Settings: record.Raw(opts.Settings)})
 	}
 	if err == nil && source.GitIgnore {
 		if top, err = ignoreFiles(hold, top); err == nil {

@@ -43,7 +43,7 @@ func (c *call) glob(args globArgs) (text string, d entriesData, err error) {
 }
 
 // names takes a pattern from dir, unless it starts with dir. One that spells out an ignored directory has named it.
-func (c *call) names(dir, pattern string) search.Names {
+func (c *call) names(dir, pattern string) search.FindQuery {
 	pattern = relative(dir, c.unhost(pattern))
 	if pattern != "" && !strings.Contains(strings.TrimSuffix(pattern, "/"), "/") {
 		pattern = "**/" + pattern
@@ -53,7 +53,7 @@ func (c *call) names(dir, pattern string) search.Names {
 		literal = path.Dir(literal + "x")
 	}
 	ignored := search.Ignored(c.Unlogged(), dir) || search.Ignored(c.Unlogged(), path.Join(dir, literal))
-	return search.Names{Glob: pattern, Path: dir, GitIgnore: !ignored}
+	return search.FindQuery{Glob: pattern, Path: dir, GitIgnore: !ignored}
 }
 
 func relative(dir, pattern string) string {

@@ -47,7 +47,7 @@ type grepData struct {
 	cut
 }
 
-func (c *call) query(args grepArgs) (q search.Query, err error) {
+func (c *call) query(args grepArgs) (q search.GrepQuery, err error) {
 	switch {
 	case args.Pattern == "":
 		return q, invalid("the pattern is empty")
@@ -58,7 +58,7 @@ func (c *call) query(args grepArgs) (q search.Query, err error) {
 	case args.Context < 0 || args.Context > maxContext:
 		return q, invalid("context must be from 0 to %d", maxContext)
 	}
-	q = search.Query{Pattern: args.Pattern, Literal: !args.Regex, IgnoreCase: args.IgnoreCase, CRLF: true}
+	q = search.GrepQuery{Pattern: args.Pattern, Literal: !args.Regex, IgnoreCase: args.IgnoreCase, CRLF: true}
 	ascii := utf8.RuneCountInString(q.Pattern) == len(q.Pattern)
 	q.Decoder = func(start []byte) transform.Transformer { return textfile.SearchDecoder(start, ascii) }
 	if q.Path, err = c.dir(args.Path); err != nil {

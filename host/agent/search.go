@@ -38,7 +38,7 @@ func (c *call) search(args searchArgs) (text string, d searchData, err error) {
 	case args.Limit < 1 || args.Limit > maxHits:
 		return "", d, invalid("limit must be from 1 to %d", maxHits)
 	}
-	req := search.Request{Text: args.Query, Where: args.Where, Limit: args.Limit, Embedder: c.embedder}
+	req := search.RankQuery{Text: args.Query, Where: args.Where, Limit: args.Limit, Embedder: c.embedder}
 	if req.Path, err = c.dir(args.Path); err != nil {
 		return "", d, err
 	}

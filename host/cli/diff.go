@@ -115,7 +115,7 @@ func (inv *invocation) printStat(changes []vfs.Change) error {
 	var total patch.Count
 	most := barWidth
 	for i, c := range changes {
-		n, err := patch.Measure(c)
+		n, err := patch.Measure(inv.ctx, c)
 		if row := newChangeRow(c); err == nil && inv.json {
 			row.Added, row.Removed, row.Binary = &n.Added, &n.Removed, n.Binary
 			err = inv.printJSON(row)

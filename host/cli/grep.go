@@ -14,7 +14,7 @@ import (
 // grepper holds grep's flags, and where its output has got to.
 type grepper struct {
 	*invocation
-	query              search.Query
+	query              search.GrepQuery
 	list, onlyMatching bool
 	around             int
 	last               search.Line

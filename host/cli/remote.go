@@ -85,7 +85,7 @@ func (f *remoteFlags) open(h *host.Host, address string, create bool) (*remote.R
 	if err != nil {
 		return nil, err
 	}
-	r, err := h.Remote(f.inv.ctx, address, &host.RemoteOptions{KeyFile: keyFile, Create: create, Bucket: f.inv.openBucket})
+	r, err := h.Remote(f.inv.ctx, address, &host.RemoteOptions{KeyFile: keyFile, Create: create, Buckets: f.inv.openBucket})
 	if errors.Is(err, remote.ErrKey) {
 		err = hinted{err, "the key is that of --key-file, or else $" + envKeyFile}
 	}

@@ -14,7 +14,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/cairn/cairn/store/remote/remotetest"
+	"github.com/cairn/cairn/store/remote/testdata/remotetest"
 )
 
 // A gate stands before a faulty proxy, so that a test can stop a transfer at a request of its choice.

@@ -17,7 +17,7 @@ import (
 	"github.com/minio/minio-go/v7"
 
 	"github.com/cairn/cairn/store/remote"
-	"github.com/cairn/cairn/store/remote/remotetest"
+	"github.com/cairn/cairn/store/remote/testdata/remotetest"
 )
 
 // rough spoils about one request in five.

@@ -73,13 +73,13 @@ func remoteCheckVerb(inv *invocation) *cobra.Command {
 	var readData bool
 	cmd := inv.onRemote("check URL", "Verify all that the names under a prefix need", false, func(r *remote.Remote, _ string) error {
 		p := inv.progress("checking", unknownTotal)
-		damage, err := r.Check(inv.ctx, readData, p.transfer)
+		damage, err := r.Check(inv.ctx, &remote.CheckOptions{ReadData: readData, Progress: p.transfer})
 		p.clear()
 		for _, d := range damage {
 			if inv.json {
-				err = cmp.Or(err, inv.printJSON(map[string]string{"pack": d.Pack, "error": d.Err.Error()}))
+				err = cmp.Or(err, inv.printJSON(map[string]string{"file": d.File, "error": d.Err.Error()}))
 			} else {
-				err = cmp.Or(err, inv.printf("%s\t%s\n", inv.quote(d.Pack), inv.quote(d.Err.Error())))
+				err = cmp.Or(err, inv.printf("%s\t%s\n", inv.quote(d.File), inv.quote(d.Err.Error())))
 			}
 		}
 		if err == nil && len(damage) > 0 {

@@ -27,7 +27,7 @@ func (inv *invocation) embedder() (search.Embedder, error) {
 }
 
 func searchVerb(inv *invocation) *cobra.Command {
-	var req search.Request
+	var req search.RankQuery
 	var cmd *cobra.Command
 	cmd = inv.reports("search REF [QUERY]...", "Find the files that best match some words, or whose front matter meets conditions", func(args []string) (err error) {
 		if len(args) == 1 && len(req.Where) == 0 {
@@ -54,7 +54,7 @@ func searchVerb(inv *invocation) *cobra.Command {
 }
 
 // rank searches under the policy, since text may be sent to an embeddings endpoint.
-func (inv *invocation) rank(ref string, req search.Request) (ranking search.Ranking, err error) {
+func (inv *invocation) rank(ref string, req search.RankQuery) (ranking search.Ranking, err error) {
 	w, snapshot, err := inv.ref(ref)
 	if err != nil {
 		return ranking, err

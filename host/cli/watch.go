@@ -18,7 +18,7 @@ type eventRow struct {
 }
 
 func watchVerb(inv *invocation) *cobra.Command {
-	var q host.Watch
+	var q host.WatchOptions
 	var once bool
 	var timeout int64
 	cmd := inv.reports("watch WS [GLOB]", "Print each path that changes, as it is committed", func(args []string) error {

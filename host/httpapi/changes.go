@@ -72,7 +72,7 @@ func watch(r *request, in *changesInput) error {
 		})
 	}
 	err = r.view(func(v *host.View) error {
-		for e, err := range v.Watch(ctx, host.Watch{Glob: in.Glob, Existing: in.Existing, Ready: ready}) {
+		for e, err := range v.Watch(ctx, host.WatchOptions{Glob: in.Glob, Existing: in.Existing, Ready: ready}) {
 			if err != nil {
 				return err
 			}

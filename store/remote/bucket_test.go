@@ -17,8 +17,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/cairn/cairn/store/remote"
-	"github.com/cairn/cairn/store/remote/remotetest"
 	"github.com/cairn/cairn/store/remote/s3"
+	"github.com/cairn/cairn/store/remote/testdata/remotetest"
 )
 
 // A bucketTrial is one test of the contract, on storage of its own.

@@ -1,6 +1,7 @@
 package remote
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -66,20 +67,26 @@ func (s *survey) run(ctx context.Context, versions []version) error {
 // note reports whether err is damage.
 func (s *survey) note(err error) bool {
 	e, ok := errors.AsType[*DamageError](err)
-	if ok && s.damage[e.Pack] == nil {
-		s.damage[e.Pack] = e
+	if ok && s.damage[e.File] == nil {
+		s.damage[e.File] = e
 	}
 	return ok
 }
 
 func (s *survey) found() []*DamageError {
-	return slices.SortedFunc(maps.Values(s.damage), func(a, b *DamageError) int { return strings.Compare(a.Pack, b.Pack) })
+	return slices.SortedFunc(maps.Values(s.damage), func(a, b *DamageError) int { return strings.Compare(a.File, b.File) })
 }
 
-// Check verifies all that each name reaches, and returns what is damaged. Without readData, the packs of chunks need only
-// be there at their full size. The error is for a check that could not be made.
-func (r *Remote) Check(ctx context.Context, readData bool, progress Progress) ([]*DamageError, error) {
-	s := r.newSurvey(readData, progress)
+// CheckOptions are for [Remote.Check]. They may be nil.
+type CheckOptions struct {
+	ReadData bool // without it, the packs of chunks need only be there at their full size
+	Progress Progress
+}
+
+// Check verifies all that each name reaches, and returns what is damaged. The error is for a check that could not be made.
+func (r *Remote) Check(ctx context.Context, opts *CheckOptions) ([]*DamageError, error) {
+	opts = cmp.Or(opts, &CheckOptions{})
+	s := r.newSurvey(opts.ReadData, opts.Progress)
 	names, err := r.eachName(ctx, func(ctx context.Context, key string) (*nameObject, error) {
 		n, err := r.readName(ctx, key)
 		s.mu.Lock()

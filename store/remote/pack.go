@@ -128,12 +128,12 @@ func (r *Remote) parseEntry(w want, sealed []byte) (e entry, err error) {
 
 // DamageError says that a pack or a name is missing, or is not as it was written. It is [store.ErrDamaged].
 type DamageError struct {
-	Pack string // its key
+	File string // its key
 	Err  error
 }
 
 func (e *DamageError) Error() string {
-	return fmt.Sprintf("the remote's %s is damaged: %v", e.Pack, e.Err)
+	return fmt.Sprintf("the remote's %s is damaged: %v", e.File, e.Err)
 }
 func (e *DamageError) Unwrap() []error { return []error{store.ErrDamaged, syscall.EIO} }
 

@@ -132,11 +132,11 @@ func Example() {
 	s, err := store.OpenMemory(nil)
 	check(err)
 	defer s.Close()
-	all, box := vfs.NewWorkspaces(s, nil), newMailbox()
-	defer all.Close()
-	all.Connectors = map[string]connector.Driver{ // or host.Options.Connectors
+	box := newMailbox()
+	all := vfs.NewWorkspaces(s, &vfs.Options{Connectors: map[string]connector.Driver{ // or host.Options.Connectors
 		"mail": {Open: func(context.Context, string, []byte) (connector.Connector, error) { return box, nil }},
-	}
+	}})
+	defer all.Close()
 	w, err := all.Create("assistant", vfs.Tree{}, nil)
 	check(err)
 	check(w.Attach(vfs.Route{Path: "/mail", Source: "mail:me", Write: true}))

@@ -28,9 +28,8 @@ func noError(t *testing.T, errs ...error) {
 func attached(t *testing.T, from string, credentials []byte) *vfs.Workspace {
 	s, err := store.OpenMemory(nil)
 	noError(t, err)
-	all := vfs.NewWorkspaces(s, nil)
+	all := vfs.NewWorkspaces(s, &vfs.Options{Connectors: map[string]connector.Driver{"s3": s3.Driver(), "postgres": postgres.Driver()}})
 	t.Cleanup(func() { noError(t, all.Close(), s.Close()) })
-	all.Connectors = map[string]connector.Driver{"s3": s3.Driver(), "postgres": postgres.Driver()}
 	w, err := all.Create("w", vfs.Tree{}, nil)
 	file := filepath.Join(t.TempDir(), "credentials")
 	noError(t, err, os.WriteFile(file, credentials, 0o600))

@@ -191,9 +191,9 @@ type Count struct {
 }
 
 // Measure returns the lines that a patch would add and remove for c.
-func Measure(c vfs.Change) (n Count, err error) {
-	if c.Mode().IsDir() {
-		return n, nil
+func Measure(ctx context.Context, c vfs.Change) (n Count, err error) {
+	if err = context.Cause(ctx); err != nil || c.Mode().IsDir() {
+		return n, err
 	}
 	p, err := read(c)
 	n.Binary = p.binary

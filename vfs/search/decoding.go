@@ -9,7 +9,7 @@ import (
 
 // Decoding says how bytes become text. The zero Decoding knows UTF-8, and UTF-16 with a byte-order mark.
 type Decoding struct {
-	// Decoder is as in a [Query], but is shown all that is read of a file.
+	// Decoder is as in a [GrepQuery], but is shown all that is read of a file.
 	Decoder func(start []byte) transform.Transformer
 	// Name must be given with a Decoder, and change when that does: what is learned of a file is kept under it.
 	Name string

@@ -37,7 +37,7 @@ func FuzzGrep(f *testing.F) {
 			n, flags = int(flags&(1<<bits-1)), flags>>bits
 			return n
 		}
-		q := search.Query{
+		q := search.GrepQuery{
 			Pattern: pattern, IgnoreCase: take(1) == 1, CRLF: take(1) == 1, Word: take(2) == 3,
 			Literal: take(2) == 3, Invert: take(2) == 3, Before: take(2) / 3, After: take(2) / 3, MaxCount: take(2) / 3,
 		}
@@ -72,7 +72,7 @@ func notPlain(text string) bool {
 }
 
 // asRegexp spells out what plainGrep does not know of. It fails if the pattern is not valid, or would be slow.
-func asRegexp(q search.Query, textSize int) (_ search.Query, ok bool) {
+func asRegexp(q search.GrepQuery, textSize int) (_ search.GrepQuery, ok bool) {
 	if q.Literal {
 		q.Pattern = regexp.QuoteMeta(q.Pattern)
 	}

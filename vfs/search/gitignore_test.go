@@ -187,7 +187,7 @@ func TestGitIgnoreAgreesWithGit(t *testing.T) {
 				continue
 			}
 			var found, grepped []string
-			for f, err := range search.Find(t.Context(), files, search.Names{Glob: "**", Path: dir, GitIgnore: true}) {
+			for f, err := range search.Find(t.Context(), files, search.FindQuery{Glob: "**", Path: dir, GitIgnore: true}) {
 				if check(err); !f.IsDir() {
 					found = append(found, f.Path)
 				}
@@ -195,7 +195,7 @@ func TestGitIgnoreAgreesWithGit(t *testing.T) {
 			if !slices.Equal(found, want) {
 				t.Fatalf("in %s:\ngot  %q\nwant %q", dir, found, want)
 			}
-			for line, err := range search.Grep(t.Context(), files, search.Query{Pattern: "^x$", Path: dir, GitIgnore: true}) {
+			for line, err := range search.Grep(t.Context(), files, search.GrepQuery{Pattern: "^x$", Path: dir, GitIgnore: true}) {
 				grepped = append(grepped, must(line.Path, err))
 			}
 			want = slices.DeleteFunc(want, func(name string) bool {

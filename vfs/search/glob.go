@@ -20,7 +20,7 @@ import (
 // An error is the last thing yielded.
 func Glob(ctx context.Context, files *vfs.Files, glob string) iter.Seq2[string, error] {
 	return func(yield func(string, error) bool) {
-		for found, err := range Find(ctx, files, Names{Glob: glob}) {
+		for found, err := range Find(ctx, files, FindQuery{Glob: glob}) {
 			if !yield(found.Path, err) {
 				return
 			}
@@ -28,11 +28,11 @@ func Glob(ctx context.Context, files *vfs.Files, glob string) iter.Seq2[string, 
 	}
 }
 
-// Names says what Find looks for, and where.
-type Names struct {
+// FindQuery says what Find looks for, and where.
+type FindQuery struct {
 	Glob string // as for [Glob]
 	Path string // the directory that Glob is taken from; the default is "/"
-	// These are as in a Query.
+	// These are as in a GrepQuery.
 	GitIgnore   bool
 	Unavailable func(path string, err error)
 }
@@ -44,7 +44,7 @@ type Found struct {
 }
 
 // Find is [Glob] from any directory, with git's ignore rules if they are wanted, and with the [vfs.Info] of each match.
-func Find(ctx context.Context, files *vfs.Files, q Names) iter.Seq2[Found, error] {
+func Find(ctx context.Context, files *vfs.Files, q FindQuery) iter.Seq2[Found, error] {
 	return func(yield func(Found, error) bool) {
 		if err := find(ctx, files, q, yield); err != nil && !errors.Is(err, errStop) {
 			yield(Found{}, err)
@@ -52,7 +52,7 @@ func Find(ctx context.Context, files *vfs.Files, q Names) iter.Seq2[Found, error
 	}
 }
 
-func find(ctx context.Context, files *vfs.Files, q Names, yield func(Found, error) bool) error {
+func find(ctx context.Context, files *vfs.Files, q FindQuery, yield func(Found, error) bool) error {
 	type level struct {
 		at     states
 		ignore *pattern.Ignore

@@ -22,8 +22,8 @@ const MaxLine = 4 << 20
 
 const maxContext = 10_000
 
-// Query says what Grep looks for, and where.
-type Query struct {
+// GrepQuery says what Grep looks for, and where.
+type GrepQuery struct {
 	// Pattern is a regular expression in RE2 syntax, matched against each line. It may be up to 64 KiB.
 	Pattern    string
 	Literal    bool // Pattern is plain text
@@ -67,8 +67,8 @@ type Line struct {
 	Spans   [][2]int // where in Text the matches are
 	Context bool     // it is near a selected line, and is not one
 	Cut     bool     // Text is the first MaxLine bytes
-	Count   int64    // of the file's selected lines, with Query.Count
-	// Binary stands in for the lines after a NUL byte. In the file that Query.Path names, it says that
+	Count   int64    // of the file's selected lines, with GrepQuery.Count
+	// Binary stands in for the lines after a NUL byte. In the file that GrepQuery.Path names, it says that
 	// one of them matches. With Cut, it says that a file's search ended there, after some had matched.
 	Binary bool
 }
@@ -80,7 +80,7 @@ type Line struct {
 // mark is not part of the first line, and UTF-16 with such a mark is searched as text.
 //
 // A search leaves in the store a filter for each chunk that it had to read, by which later ones pass over most.
-func Grep(ctx context.Context, files *vfs.Files, q Query) iter.Seq2[Line, error] {
+func Grep(ctx context.Context, files *vfs.Files, q GrepQuery) iter.Seq2[Line, error] {
 	return func(yield func(Line, error) bool) {
 		g, err := newGrep(files, q)
 		if err != nil {
@@ -147,7 +147,7 @@ func send[T any](ctx context.Context, ch chan<- T, v T) bool {
 }
 
 type grep struct {
-	Query
+	GrepQuery
 	files   *vfs.Files
 	matcher *matcher
 	globs   pattern.List
@@ -157,7 +157,7 @@ type grep struct {
 	learned  atomic.Int64                 // bytes
 }
 
-func newGrep(files *vfs.Files, q Query) (g *grep, err error) {
+func newGrep(files *vfs.Files, q GrepQuery) (g *grep, err error) {
 	switch {
 	case q.MaxCount < 0:
 		return nil, fmt.Errorf("%w: the count of lines is negative", fs.ErrInvalid)
@@ -167,7 +167,7 @@ func newGrep(files *vfs.Files, q Query) (g *grep, err error) {
 	if q.Count {
 		q.Before, q.After = 0, 0
 	}
-	g = &grep{Query: q, files: files}
+	g = &grep{GrepQuery: q, files: files}
 	if g.globs, err = pattern.Parse(q.Globs); err != nil {
 		return nil, err
 	}

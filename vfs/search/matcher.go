@@ -25,7 +25,7 @@ type matcher struct {
 	quick    int // a line up to this long takes little time, however the pattern fares on it
 }
 
-func newMatcher(q *Query) (*matcher, error) {
+func newMatcher(q *GrepQuery) (*matcher, error) {
 	expr, parsed, err := parsePattern(q)
 	if err != nil {
 		return nil, err

@@ -33,7 +33,7 @@ func TestMatcherAgreesWithRegexp(t *testing.T) {
 			text = append(text, pieces[random.IntN(len(pieces))]...)
 		}
 		for range 10 {
-			q := Query{
+			q := GrepQuery{
 				Pattern:    strings.Join(rapid.SliceOfN(atoms, 1, 5).Draw(t, "pattern"), ""),
 				IgnoreCase: rapid.Bool().Draw(t, "i"), CRLF: rapid.Bool().Draw(t, "crlf"), Word: rapid.IntRange(0, 4).Draw(t, "w") == 2,
 			}
@@ -72,7 +72,7 @@ func TestMatcherStages(t *testing.T) {
 		"TODO|FIXME|XXX": {3, true}, "(?i)deadline": {1, true}, "(?i)session": {2, false}, "销售报表": {1, true},
 		`^func \(.*\) Close`: {1, false}, `\w+ \w+`: {0, false},
 	} {
-		m, err := newMatcher(&Query{Pattern: pattern})
+		m, err := newMatcher(&GrepQuery{Pattern: pattern})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -90,11 +90,11 @@ func TestPatternsPastALimitAreRefused(t *testing.T) {
 		strings.Repeat("[B-\U0001e900]", maxWideClasses+1):     "classes",
 		strings.Repeat("a{1000}", 3000):                        "repeats",
 	} {
-		if _, err := newGrep(nil, Query{Pattern: pattern}); !errors.Is(err, fs.ErrInvalid) || !strings.Contains(err.Error(), says) {
+		if _, err := newGrep(nil, GrepQuery{Pattern: pattern}); !errors.Is(err, fs.ErrInvalid) || !strings.Contains(err.Error(), says) {
 			t.Errorf("%.20s: %v", pattern, err)
 		}
 	}
-	if _, err := newGrep(nil, Query{Pattern: strings.Repeat(`[\p-世`, maxWideClasses+1), Literal: true}); err != nil {
+	if _, err := newGrep(nil, GrepQuery{Pattern: strings.Repeat(`[\p-世`, maxWideClasses+1), Literal: true}); err != nil {
 		t.Errorf("plain text: %v", err)
 	}
 }
@@ -103,7 +103,7 @@ func TestALongPatternCostsWhatItsPartsDo(t *testing.T) {
 	allocated := func(parts int) uint64 {
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
-		if _, err := newGrep(nil, Query{Pattern: strings.Repeat("a+", parts)}); err != nil {
+		if _, err := newGrep(nil, GrepQuery{Pattern: strings.Repeat("a+", parts)}); err != nil {
 			t.Fatal(err)
 		}
 		runtime.ReadMemStats(&after)
@@ -141,7 +141,7 @@ func BenchmarkMatcher(b *testing.B) {
 		`[a-z]{12}\d`, `\w+\s+\w+\s+\w+`, `\pL{20}`, `\berr\b`, `^\s*$`,
 	} {
 		b.Run(pattern, func(b *testing.B) {
-			m, err := newMatcher(&Query{Pattern: pattern})
+			m, err := newMatcher(&GrepQuery{Pattern: pattern})
 			if err != nil {
 				b.Fatal(err)
 			}

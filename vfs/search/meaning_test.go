@@ -13,8 +13,8 @@ import (
 	"github.com/cairn/cairn/vfs/search/embed"
 )
 
-func byMeaning(server *embedtest.Server, model, text string) search.Request {
-	return search.Request{Text: text, Embedder: must(embed.New(embed.Options{URL: server.URL, Model: model})), EmbedTime: time.Hour}
+func byMeaning(server *embedtest.Server, model, text string) search.RankQuery {
+	return search.RankQuery{Text: text, Embedder: must(embed.New(embed.Options{URL: server.URL, Model: model})), EmbedTime: time.Hour}
 }
 
 func TestMeaning(t *testing.T) {
@@ -35,7 +35,7 @@ func TestMeaning(t *testing.T) {
 	}
 	server.Fail(http.StatusUnauthorized, -1)
 	r = rank(files, byMeaning(server, "m", "car"))
-	if !slices.Equal(r.Hits, rank(files, search.Request{Text: "car"}).Hits) || !strings.Contains(fmt.Sprint(r.Warnings), "words alone") {
+	if !slices.Equal(r.Hits, rank(files, search.RankQuery{Text: "car"}).Hits) || !strings.Contains(fmt.Sprint(r.Warnings), "words alone") {
 		t.Error(r)
 	}
 }

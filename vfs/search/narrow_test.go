@@ -60,10 +60,10 @@ func TestFiltersLoseNoMatch(t *testing.T) {
 		parts = slices.Insert(parts, rapid.SampledFrom([]int{0, 7, len(parts)}).Draw(t, "at"), odd)
 		text, sizes := strings.Join(parts, ""), rapid.IntRange(1, rapid.SampledFrom([]int{3, 12, 100}).Draw(t, "most"))
 		files := inChunks(s, text, func() int { return sizes.Draw(t, "size") })
-		grep(files, search.Query{Pattern: "to learn them"})
+		grep(files, search.GrepQuery{Pattern: "to learn them"})
 		for range 30 {
 			rare := rapid.SampledFrom([]int{0, 0, 0, 0, 0, 1, 2})
-			q := search.Query{
+			q := search.GrepQuery{
 				Pattern: patterns.Draw(t, "pattern"), IgnoreCase: rapid.Bool().Draw(t, "i"), CRLF: rapid.Bool().Draw(t, "crlf"),
 				Before: rare.Draw(t, "B"), After: rare.Draw(t, "A"), MaxCount: rare.Draw(t, "m"),
 			}
@@ -92,7 +92,7 @@ func TestADecoderSeesAFileWhoseFirstNewlineIsLate(t *testing.T) {
 	s := must(store.OpenMemory(nil))
 	defer s.Close()
 	files := inChunks(s, "first\r"+strings.Repeat("50%\r", 2000)+"done\n", func() int { return 1 << 20 })
-	q := search.Query{Pattern: "^first$", Decoder: func([]byte) transform.Transformer {
+	q := search.GrepQuery{Pattern: "^first$", Decoder: func([]byte) transform.Transformer {
 		return runes.Map(func(r rune) rune {
 			if r == '\r' {
 				return '\n'
@@ -142,7 +142,7 @@ func TestFiltersLastAndAreNeverStale(t *testing.T) {
 	expect := func(w *vfs.Workspace, opened int, want ...string) {
 		t.Helper()
 		n := 0
-		if got := grep(vfs.NewFiles(opens{w.Unwrap(), &n}), search.Query{Pattern: "needle|thimble", IgnoreCase: true}); !slices.Equal(got, want) || n != opened {
+		if got := grep(vfs.NewFiles(opens{w.Unwrap(), &n}), search.GrepQuery{Pattern: "needle|thimble", IgnoreCase: true}); !slices.Equal(got, want) || n != opened {
 			t.Errorf("it opened %d files, and found %q", n, got)
 		}
 	}
@@ -168,7 +168,7 @@ func TestEachNULOfANamedFileEndsALine(t *testing.T) {
 	for n := 1; n < 30; n++ {
 		files := newFiles(t, "/f", "a"+strings.Repeat("\x00", n)+"bc\x00d")
 		for pattern, want := range map[string]int{"^": n + 2, "^(a|bc|d)$": 3} {
-			if got := grep(files, search.Query{Pattern: pattern, Path: "/f", Count: true}); !slices.Equal(got, []string{fmt.Sprint("/f:", want)}) {
+			if got := grep(files, search.GrepQuery{Pattern: pattern, Path: "/f", Count: true}); !slices.Equal(got, []string{fmt.Sprint("/f:", want)}) {
 				t.Errorf("%s with %d: %q", pattern, n, got)
 			}
 		}

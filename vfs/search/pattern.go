@@ -18,7 +18,7 @@ const (
 )
 
 // parsePattern also returns the pattern as an expression that needs no flags, and can stand within a larger one.
-func parsePattern(q *Query) (expr string, parsed *syntax.Regexp, err error) {
+func parsePattern(q *GrepQuery) (expr string, parsed *syntax.Regexp, err error) {
 	if len(q.Pattern) > maxPattern {
 		return "", nil, fmt.Errorf("%w: a pattern may be up to %d KiB", fs.ErrInvalid, maxPattern>>10)
 	}

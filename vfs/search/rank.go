@@ -22,8 +22,8 @@ const (
 	maxConditions = 32
 )
 
-// Request says what Rank looks for, and where.
-type Request struct {
+// RankQuery says what Rank looks for, and where.
+type RankQuery struct {
 	// Text is plain words, and may be anything; its first 8 KiB and 128 terms are used. Without any, the files that
 	// meet Where come in path order.
 	Text string
@@ -56,7 +56,7 @@ type Hit struct {
 	Title, Summary string
 }
 
-// Ranking is the answer to a Request.
+// Ranking is the answer to a RankQuery.
 type Ranking struct {
 	Hits     []Hit
 	More     bool      // there are files beyond the limit
@@ -73,7 +73,7 @@ type Warning struct {
 //
 // It keeps in the store a record of each content that it had to read, so there is no index to bring up to date. Only
 // what can be read through files has any effect on the answer, or is sent to an Embedder.
-func Rank(ctx context.Context, files *vfs.Files, req Request) (Ranking, error) {
+func Rank(ctx context.Context, files *vfs.Files, req RankQuery) (Ranking, error) {
 	r, err := newRanker(files, req)
 	if err != nil {
 		return Ranking{}, err
@@ -118,7 +118,7 @@ func (r *ranker) explainNone(all *census) {
 
 // A ranker is one search.
 type ranker struct {
-	Request
+	RankQuery
 	files           *vfs.Files
 	query           *words.Query
 	conditions      []matter.Condition
@@ -128,7 +128,7 @@ type ranker struct {
 	written         sync.Map // of *store.Derived
 }
 
-func newRanker(files *vfs.Files, req Request) (*ranker, error) {
+func newRanker(files *vfs.Files, req RankQuery) (*ranker, error) {
 	switch req.Limit = cmp.Or(req.Limit, defaultHits); {
 	case req.Limit < 0 || req.Limit > maxHits:
 		return nil, fmt.Errorf("%w: the limit may be 1 to %d", fs.ErrInvalid, maxHits)
@@ -138,7 +138,7 @@ func newRanker(files *vfs.Files, req Request) (*ranker, error) {
 		return nil, fmt.Errorf("%w: a decoder and its name go together", fs.ErrInvalid)
 	}
 	r := &ranker{
-		Request: req, files: files, query: words.ParseQuery(req.Text),
+		RankQuery: req, files: files, query: words.ParseQuery(req.Text),
 		plain: index.NewRecipe(index.Version, req.Decoding.Name, false), markdown: index.NewRecipe(index.Version, req.Decoding.Name, true),
 	}
 	for _, text := range req.Where {

@@ -16,7 +16,7 @@ import (
 	"github.com/cairn/cairn/vfs/search"
 )
 
-func rank(files *vfs.Files, req search.Request) search.Ranking {
+func rank(files *vfs.Files, req search.RankQuery) search.Ranking {
 	return must(search.Rank(context.Background(), files, req))
 }
 
@@ -59,7 +59,7 @@ func TestRank(t *testing.T) {
 		{"quokka", "", ""}, {"quokka", "built", "/built/out:1"}, {"quokka", "/.git", "/.git/config:1"},
 		{"\"(*\xff\x00", "", ""}, {strings.Repeat("quokka ", 1<<16), "", ""},
 	} {
-		req := search.Request{Text: c.text, Path: c.path}
+		req := search.RankQuery{Text: c.text, Path: c.path}
 		first := rank(files, req)
 		if start, more := strings.CutSuffix(c.want, "..."); !strings.HasPrefix(places(first), start) || !more && places(first) != start {
 			t.Errorf("%.40q: %s", c.text, places(first))
@@ -68,24 +68,24 @@ func TestRank(t *testing.T) {
 			t.Errorf("%.40q: %v, and then %v", c.text, first, again)
 		}
 	}
-	for _, req := range []search.Request{{Limit: -1}, {Where: []string{"=x"}}, {Decoding: search.Decoding{Name: "x"}}} {
+	for _, req := range []search.RankQuery{{Limit: -1}, {Where: []string{"=x"}}, {Decoding: search.Decoding{Name: "x"}}} {
 		if _, err := search.Rank(t.Context(), files, req); !errors.Is(err, fs.ErrInvalid) {
 			t.Errorf("%v: %v", req, err)
 		}
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := search.Rank(ctx, files, search.Request{Text: "walrus"}); !errors.Is(err, context.Canceled) {
+	if _, err := search.Rank(ctx, files, search.RankQuery{Text: "walrus"}); !errors.Is(err, context.Canceled) {
 		t.Error(err)
 	}
 }
 
 func TestRankLongTexts(t *testing.T) {
 	files := newFiles(t, "/line", "red "+strings.Repeat("é ", 5000)+"red fox"+strings.Repeat(" é", 5000), "/log", strings.Repeat("x\n", 1<<19)+"late")
-	if s := rank(files, search.Request{Text: "red fox"}).Hits[0].Snippet; !strings.Contains(s, "é red fox é") || len(s) > 250 || !strings.HasPrefix(s, "…") {
+	if s := rank(files, search.RankQuery{Text: "red fox"}).Hits[0].Snippet; !strings.Contains(s, "é red fox é") || len(s) > 250 || !strings.HasPrefix(s, "…") {
 		t.Error(s)
 	}
-	if r := rank(files, search.Request{Text: "late"}); len(r.Hits) > 0 || !strings.Contains(fmt.Sprint(r.Warnings), "first 1 MiB") {
+	if r := rank(files, search.RankQuery{Text: "late"}); len(r.Hits) > 0 || !strings.Contains(fmt.Sprint(r.Warnings), "first 1 MiB") {
 		t.Error(r)
 	}
 }
@@ -95,7 +95,7 @@ func TestRankDropsACollision(t *testing.T) {
 		word := fmt.Sprint(n)
 		short := words.ParseQuery(word).Terms[0] >> 37
 		if other, ok := seen[short]; ok {
-			if got := places(rank(newFiles(t, "/a", other, "/b", "and "+word), search.Request{Text: word, Limit: 1})); got != "/b:1" {
+			if got := places(rank(newFiles(t, "/a", other, "/b", "and "+word), search.RankQuery{Text: word, Limit: 1})); got != "/b:1" {
 				t.Error(got)
 			}
 			return
@@ -143,17 +143,17 @@ func TestRankKeepsWhatItLearnsByContent(t *testing.T) {
 	old := must(w.Snapshot("", "")).Tree.Files()
 	for _, word := range []string{"heron", "stork"} { // neither is committed
 		check(w.WriteFile("/note", []byte(word), 0o644))
-		if got := places(rank(w.Files, search.Request{Text: word})); got != "/note:1" || len(rank(w.Files, search.Request{Text: "otter"}).Hits) > 0 {
+		if got := places(rank(w.Files, search.RankQuery{Text: word})); got != "/note:1" || len(rank(w.Files, search.RankQuery{Text: "otter"}).Hits) > 0 {
 			t.Errorf("%s: %s", word, got)
 		}
 	}
-	if r := rank(old, search.Request{Text: "otter stork"}); r.Hits[0].Snippet != "otter" {
+	if r := rank(old, search.RankQuery{Text: "otter stork"}); r.Hits[0].Snippet != "otter" {
 		t.Error(r)
 	}
 	check(w.Rename("/f7", "/moved"))
 	must(w.Fork("", "fork", nil))
 	o := frozenOpens{reopen("fork").Unwrap(), make(chan string, 1000)}
-	if got := places(rank(vfs.NewFiles(o), search.Request{Text: "item7", Limit: 1})); got != "/moved:1" || len(o.names) != 1 {
+	if got := places(rank(vfs.NewFiles(o), search.RankQuery{Text: "item7", Limit: 1})); got != "/moved:1" || len(o.names) != 1 {
 		t.Errorf("%s, after opening %d", got, len(o.names))
 	}
 	check(s.Close())
@@ -173,22 +173,22 @@ func TestWhere(t *testing.T) {
 		{"", "tags status!=active", "/c.md:6"},
 		{"bats", "status=done", ""},
 	} {
-		r := rank(files, search.Request{Text: c.text, Where: strings.Fields(c.where)})
+		r := rank(files, search.RankQuery{Text: c.text, Where: strings.Fields(c.where)})
 		if places(r) != c.want || len(r.Warnings) != 1 || r.Warnings[0].Path != "/d.md" {
 			t.Errorf("%v: %v", c, r)
 		}
 	}
-	r := rank(files, search.Request{Where: []string{"tags"}, Limit: 1})
+	r := rank(files, search.RankQuery{Where: []string{"tags"}, Limit: 1})
 	if r.Hits[0] != (search.Hit{Path: "/a.md", Line: 9, Snippet: "owls", Title: "Alpha", Summary: "The first"}) || !r.More {
 		t.Error(r)
 	}
-	if len(rank(files, search.Request{Text: "owls"}).Warnings) != 0 || len(rank(files, search.Request{Text: "moths"}).Warnings) != 1 {
+	if len(rank(files, search.RankQuery{Text: "owls"}).Warnings) != 0 || len(rank(files, search.RankQuery{Text: "moths"}).Warnings) != 1 {
 		t.Error("without conditions, warnings are for hits")
 	}
 	for i := range 200 {
 		check(files.WriteFile(fmt.Sprintf("/e%03d.md", i), []byte(notes[7]), 0o644))
 	}
-	if w := rank(files, search.Request{Where: []string{"tags"}}).Warnings; len(w) != 11 || w[9].Path != "/e008.md" || !strings.Contains(w[10].Text, "191 more") {
+	if w := rank(files, search.RankQuery{Where: []string{"tags"}}).Warnings; len(w) != 11 || w[9].Path != "/e008.md" || !strings.Contains(w[10].Text, "191 more") {
 		t.Error(w)
 	}
 }
@@ -201,11 +201,11 @@ func TestAMisspelledRequestIsExplained(t *testing.T) {
 		"status=act*": "one plain value", "status=active|done": "one plain value",
 		"status=done": "[]", "created=March 2, 2025": "[]", "draft!=true": "[]",
 	} {
-		if got := fmt.Sprint(rank(files, search.Request{Where: []string{where}}).Warnings); !strings.Contains(got, want) {
+		if got := fmt.Sprint(rank(files, search.RankQuery{Where: []string{where}}).Warnings); !strings.Contains(got, want) {
 			t.Errorf("%s: %s", where, got)
 		}
 	}
-	if r := rank(files, search.Request{Text: "🚀"}); !strings.Contains(fmt.Sprint(r.Warnings), "grep finds symbols") {
+	if r := rank(files, search.RankQuery{Text: "🚀"}); !strings.Contains(fmt.Sprint(r.Warnings), "grep finds symbols") {
 		t.Error(r)
 	}
 }
@@ -213,7 +213,7 @@ func TestAMisspelledRequestIsExplained(t *testing.T) {
 func TestFrontMatterThatANULHidesIsWarnedOf(t *testing.T) {
 	files := newFiles(t, "/a.md", "---\nstatus: active\n---\ntext\x00\n", "/._a.md", "\x00\x05\x16\x07", "/b.md", "---\nstatus: active\n---\n")
 	for range 2 {
-		if r := rank(files, search.Request{Where: []string{"status=active"}}); len(r.Hits) != 1 || len(r.Warnings) != 1 || r.Warnings[0].Path != "/a.md" {
+		if r := rank(files, search.RankQuery{Where: []string{"status=active"}}); len(r.Hits) != 1 || len(r.Warnings) != 1 || r.Warnings[0].Path != "/a.md" {
 			t.Error(r)
 		}
 	}

@@ -28,18 +28,18 @@ func TestGrepAgreesWithRipgrepOnTheGoTree(t *testing.T) {
 
 	type comparison struct {
 		flags string
-		q     search.Query
+		q     search.GrepQuery
 	}
 	cases := []comparison{
-		{"", search.Query{Pattern: "ErrDeadlineExceeded"}},
-		{"", search.Query{Pattern: "TODO|FIXME|XXX"}},
-		{"", search.Query{Pattern: `^func \(.*\) Close\(\) error \{$`}},
-		{"", search.Query{Pattern: `[A-Z]{4,}_[0-9]{3}`}},
-		{"-i", search.Query{Pattern: "deadline|ÉCOLE|σ", IgnoreCase: true}},
-		{"-w", search.Query{Pattern: "ELF|go", Word: true}},
-		{"-F -B2 -A3", search.Query{Pattern: "[]byte(nil)", Literal: true, Before: 2, After: 3}},
-		{"-c", search.Query{Pattern: "", Count: true}},
-		{"-v -m2", search.Query{Pattern: "^//", Invert: true, MaxCount: 2}},
+		{"", search.GrepQuery{Pattern: "ErrDeadlineExceeded"}},
+		{"", search.GrepQuery{Pattern: "TODO|FIXME|XXX"}},
+		{"", search.GrepQuery{Pattern: `^func \(.*\) Close\(\) error \{$`}},
+		{"", search.GrepQuery{Pattern: `[A-Z]{4,}_[0-9]{3}`}},
+		{"-i", search.GrepQuery{Pattern: "deadline|ÉCOLE|σ", IgnoreCase: true}},
+		{"-w", search.GrepQuery{Pattern: "ELF|go", Word: true}},
+		{"-F -B2 -A3", search.GrepQuery{Pattern: "[]byte(nil)", Literal: true, Before: 2, After: 3}},
+		{"-c", search.GrepQuery{Pattern: "", Count: true}},
+		{"-v -m2", search.GrepQuery{Pattern: "^//", Invert: true, MaxCount: 2}},
 	}
 	// Each of these is 40 bytes of a line, with the end of a chunk in the middle.
 	var straddling []string
@@ -51,7 +51,7 @@ func TestGrepAgreesWithRipgrepOnTheGoTree(t *testing.T) {
 	if len(straddling) < 10 {
 		t.Fatalf("only %d matches straddle chunks", len(straddling))
 	}
-	cases = append(cases, comparison{"", search.Query{Pattern: strings.Join(straddling[:10], "|")}})
+	cases = append(cases, comparison{"", search.GrepQuery{Pattern: strings.Join(straddling[:10], "|")}})
 
 	for _, c := range cases {
 		rg := exec.Command("rg", append(strings.Fields("--no-config -uu -n --no-context-separator "+c.flags), "-e", c.q.Pattern, ".")...)

@@ -54,7 +54,7 @@ func glob(files *vfs.Files, pattern string) (paths []string) {
 	return paths
 }
 
-func grep(files *vfs.Files, q search.Query) (lines []string) {
+func grep(files *vfs.Files, q search.GrepQuery) (lines []string) {
 	for l, err := range search.Grep(context.Background(), files, q) {
 		check(err)
 		switch {
@@ -163,7 +163,7 @@ func TestBadPatterns(t *testing.T) {
 			errs = append(errs, err)
 		}
 	}
-	for _, q := range []search.Query{{Pattern: "("}, {Pattern: `a\nb`}, {Before: -1}, {Path: "missing"}, {Globs: []string{"["}}} {
+	for _, q := range []search.GrepQuery{{Pattern: "("}, {Pattern: `a\nb`}, {Before: -1}, {Path: "missing"}, {Globs: []string{"["}}} {
 		for _, err := range search.Grep(t.Context(), files, q) {
 			errs = append(errs, err)
 		}
@@ -174,7 +174,7 @@ func TestBadPatterns(t *testing.T) {
 }
 
 // plainGrep is the obvious way.
-func plainGrep(text string, q search.Query) (out []string) {
+func plainGrep(text string, q search.GrepQuery) (out []string) {
 	if q.IgnoreCase {
 		q.Pattern = "(?i)" + q.Pattern
 	}
@@ -215,7 +215,7 @@ func TestGrepAgreesWithAPlainScan(t *testing.T) {
 		check(files.WriteFile("f", []byte(text), 0o644))
 		for range 5 {
 			small := rapid.IntRange(0, 3)
-			q := search.Query{
+			q := search.GrepQuery{
 				Pattern:    strings.Join(rapid.SliceOfN(atoms, 0, 3).Draw(t, "pattern"), ""),
 				IgnoreCase: rapid.Bool().Draw(t, "i"), Invert: small.Draw(t, "v") == 2, CRLF: rapid.Bool().Draw(t, "crlf"),
 				Before: small.Draw(t, "B"), After: small.Draw(t, "A"), MaxCount: small.Draw(t, "m"),
@@ -245,26 +245,26 @@ func TestGrep(t *testing.T) {
 	check(files.Symlink("a", "link"))
 	cut := fmt.Sprint("/long/f:2 cut at ", search.MaxLine)
 	for _, c := range []struct {
-		q    search.Query
+		q    search.GrepQuery
 		want []string
 	}{
-		{search.Query{Pattern: "needle", Globs: []string{"!git", "!long"}}, []string{
+		{search.GrepQuery{Pattern: "needle", Globs: []string{"!git", "!long"}}, []string{
 			"/a.go:1:needle", "/a/x.go:1:needle", "/a/y.txt:2:needle\r", "/bin/late:1:needle", "/bin/late binary", "/latin1:1:caf\xe9 needle",
 		}},
-		{search.Query{Pattern: "^needle$", Path: "link", CRLF: true, Count: true}, []string{"/a/x.go:1", "/a/y.txt:1"}},
-		{search.Query{Pattern: "needle", Globs: []string{"*.go", "!/a.go"}}, []string{"/a/x.go:1:needle"}},
-		{search.Query{Pattern: "needle", Path: "bin/early"}, []string{"/bin/early binary"}},
-		{search.Query{Pattern: "needle", Path: "bin", Count: true}, nil},
-		{search.Query{Pattern: "absent", Path: "bin/early"}, nil},
-		{search.Query{Pattern: "needle", Path: "git", GitIgnore: true}, []string{"/git/sub/f:1:needle"}},
-		{search.Query{Pattern: "needle", Path: "git/sub", GitIgnore: true}, []string{"/git/sub/f:1:needle"}},
-		{search.Query{Pattern: "PIN", Path: "long", IgnoreCase: true}, []string{cut, "/long/f:3:pin"}},
-		{search.Query{Pattern: "-p.n$", Path: "long", CRLF: true}, []string{cut}},
-		{search.Query{Pattern: "pin", Path: "long", Invert: true, Count: true}, []string{"/long/f:2"}},
-		{search.Query{Pattern: "a", Path: "words", Word: true, Spans: true}, []string{"[[0 1] [5 6] [11 12] [13 14]]"}},
-		{search.Query{Pattern: "a|ab", Path: "words", Word: true, Spans: true}, []string{"[[0 1] [5 6] [11 12] [13 14] [15 17]]"}},
-		{search.Query{Pattern: "pin", Path: "wide", Spans: true}, []string{"[[5000 5003]]"}},
-		{search.Query{Pattern: "a.a", Path: "words", Literal: true}, nil},
+		{search.GrepQuery{Pattern: "^needle$", Path: "link", CRLF: true, Count: true}, []string{"/a/x.go:1", "/a/y.txt:1"}},
+		{search.GrepQuery{Pattern: "needle", Globs: []string{"*.go", "!/a.go"}}, []string{"/a/x.go:1:needle"}},
+		{search.GrepQuery{Pattern: "needle", Path: "bin/early"}, []string{"/bin/early binary"}},
+		{search.GrepQuery{Pattern: "needle", Path: "bin", Count: true}, nil},
+		{search.GrepQuery{Pattern: "absent", Path: "bin/early"}, nil},
+		{search.GrepQuery{Pattern: "needle", Path: "git", GitIgnore: true}, []string{"/git/sub/f:1:needle"}},
+		{search.GrepQuery{Pattern: "needle", Path: "git/sub", GitIgnore: true}, []string{"/git/sub/f:1:needle"}},
+		{search.GrepQuery{Pattern: "PIN", Path: "long", IgnoreCase: true}, []string{cut, "/long/f:3:pin"}},
+		{search.GrepQuery{Pattern: "-p.n$", Path: "long", CRLF: true}, []string{cut}},
+		{search.GrepQuery{Pattern: "pin", Path: "long", Invert: true, Count: true}, []string{"/long/f:2"}},
+		{search.GrepQuery{Pattern: "a", Path: "words", Word: true, Spans: true}, []string{"[[0 1] [5 6] [11 12] [13 14]]"}},
+		{search.GrepQuery{Pattern: "a|ab", Path: "words", Word: true, Spans: true}, []string{"[[0 1] [5 6] [11 12] [13 14] [15 17]]"}},
+		{search.GrepQuery{Pattern: "pin", Path: "wide", Spans: true}, []string{"[[5000 5003]]"}},
+		{search.GrepQuery{Pattern: "a.a", Path: "words", Literal: true}, nil},
 	} {
 		if got := grep(files, c.q); !slices.Equal(got, c.want) {
 			t.Errorf("%+v:\ngot  %.60q\nwant %q", c.q, got, c.want)
@@ -278,7 +278,7 @@ func TestGrepStopsWithItsReader(t *testing.T) {
 		tree = append(tree, fmt.Sprint(i), "needle")
 	}
 	s := newSpy(newFiles(t, tree...))
-	for _, err := range search.Grep(t.Context(), vfs.NewFiles(s), search.Query{Pattern: "needle"}) {
+	for _, err := range search.Grep(t.Context(), vfs.NewFiles(s), search.GrepQuery{Pattern: "needle"}) {
 		check(err)
 		break
 	}
@@ -289,7 +289,7 @@ func TestGrepStopsWithItsReader(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	var last error
-	for _, last = range search.Grep(ctx, vfs.NewFiles(s), search.Query{Pattern: "needle"}) {
+	for _, last = range search.Grep(ctx, vfs.NewFiles(s), search.GrepQuery{Pattern: "needle"}) {
 		cancel()
 	}
 	if !errors.Is(last, context.Canceled) || s.open.Load() != 0 {

@@ -33,7 +33,7 @@ type target struct {
 	file  vfs.Handle
 	path  string
 	size  int64
-	named bool // by Query.Path
+	named bool // by GrepQuery.Path
 }
 
 // run searches t's files and closes them.

@@ -19,7 +19,7 @@ var errStop = errors.New("stopped")
 type walker[S any] struct {
 	ctx context.Context
 	fs  vfs.FS
-	// unavailable may be nil: see Query.
+	// unavailable may be nil: see GrepQuery.
 	unavailable func(path string, err error)
 	// list returns a directory's entries in order. It may change the state that they get.
 	list func(dir vfs.Handle, path string, state *S) iter.Seq2[entry, error]

@@ -29,7 +29,7 @@ type project struct {
 func newProject(t *testing.T, exclude []string, files ...string) *project {
 	s, dir := newStore(t), makeDir(t, files...)
 	tree := must(source.Import(t.Context(), s, dir, &source.Options{Exclude: exclude, GitIgnore: true}))
-	return &project{must(vfs.NewWorkspaces(s, nil).Create("w", tree, &vfs.Setup{Source: vfs.Source{Dir: dir, Exclude: exclude, GitIgnore: true}})), t, dir}
+	return &project{must(vfs.NewWorkspaces(s, nil).Create("w", tree, &vfs.CreateOptions{Source: vfs.Source{Dir: dir, Exclude: exclude, GitIgnore: true}})), t, dir}
 }
 
 type filesystem interface {

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/cairn/cairn/store/remote/remotetest"
+	"github.com/cairn/cairn/store/remote/testdata/remotetest"
 )
 
 // S3 is a SeaweedFS server with an empty bucket.

@@ -68,7 +68,7 @@ func parseExtents(o store.Object) (*extents, error) {
 			item.Newlines, item.Digest = d.count(item.Size), d.ref()
 			d.require(n.height > 0 || item.Size <= maxChunk)
 		}
-		d.require(item.Size > 0)
+		d.require(item.Size > 0 && (n.height == 0 || !item.Digest.IsZero()))
 		end += item.Size
 		n.ends[i] = end
 	}

@@ -17,7 +17,8 @@ func FuzzNodes(f *testing.F) {
 	file := Entry{Name: "a", Link: 3, Nlink: 2, Content: Content{Ref: chunk.Digest, Size: 10, Newlines: 2}}
 	dir := Entry{Name: "a", Mode: fs.ModeDir, Content: Content{Ref: chunk.Digest}, Totals: file.Sum()}
 	whole := store.Chunk{Digest: chunk.Digest, Size: 25, Newlines: 4}
-	f.Add(encodeExtents(0, []store.Chunk{chunk, {Size: 5}, chunk}).Data, encodeExtents(1, []store.Chunk{whole, {Size: 1 << 40}, whole}).Data, byte(2|2<<3))
+	f.Add(encodeExtents(0, []store.Chunk{chunk, {Size: 5}, chunk}).Data, encodeExtents(1, []store.Chunk{whole, whole}).Data, byte(2|2<<3))
+	f.Add([]byte{}, encodeExtents(1, []store.Chunk{{Size: 5}}).Data, byte(0)) // a hole where a node must be
 	f.Add(encodePage(0, []Entry{file}).Data, encodePage(0, []Entry{dir}).Data, byte(1|1<<3|pages))
 	f.Add(encodePage(0, samplePage()).Data, encodePage(1, []Entry{dir}).Data, byte(2|1<<3|pages))
 	var s *store.Store

@@ -69,7 +69,7 @@ func (s *shortlist) search(t *task) error {
 	for i, text := range s.query.Texts {
 		quoted[i] = regexp.QuoteMeta(text)
 	}
-	q := search.Query{Pattern: strings.Join(quoted, "|"), IgnoreCase: s.query.IgnoreCase}
+	q := search.GrepQuery{Pattern: strings.Join(quoted, "|"), IgnoreCase: s.query.IgnoreCase}
 	q.Decoder = func([]byte) transform.Transformer { return nil } // so that a file which needs a mark is read through its handle
 	if s.query.FirstLine {
 		q.MaxCount = 1

@@ -133,7 +133,7 @@ func (s *Server) catchUp(f *file) {
 		}
 	}
 	f.node.behind.pay(f)
-	s.Settle() // for the other files that it guards
+	s.Drain() // for the other files that it guards
 }
 
 // setOf returns the set that one of n's open files has, or nil.

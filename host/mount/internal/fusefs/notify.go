@@ -23,7 +23,7 @@ import (
 // does those, holding nothing, and a writer waits for it only for so long.
 
 const (
-	settleWait    = 2 * time.Second
+	drainWait     = 2 * time.Second
 	writeBackWait = 30 * time.Second
 	maxRetries    = 10 // each after twice as long, from a millisecond
 )
@@ -120,9 +120,9 @@ func (s *Server) Changed(notice vfs.Notice) {
 		s.dropAttrs(n)
 	}
 	if n != nil && notice.Names {
-		s.await(settleWait, &s.changing)
+		s.await(drainWait, &s.changing)
 	} else if read {
-		s.await(settleWait, &s.changing, &s.writing)
+		s.await(drainWait, &s.changing, &s.writing)
 	}
 }
 
@@ -131,8 +131,8 @@ func (n *node) readsPages() bool {
 	return slices.ContainsFunc(n.files, func(f *file) bool { return !f.direct })
 }
 
-// Settle is for [vfs.Listener].
-func (s *Server) Settle() { s.await(settleWait) }
+// Drain is for [vfs.Listener].
+func (s *Server) Drain() { s.await(drainWait) }
 
 // await waits until the kernel has been told all that is known so far. It gives way to the requests that yields
 // count, which may be waiting for the caller. A mount that is stuck holds writers up only once.

@@ -1,5 +1,5 @@
 // Package remotetest runs a real S3 server on loopback, and a proxy that counts and spoils requests to it.
-// A test begins with [New], and any other program with [Start].
+// A test begins with [New], and any other program with [Start]. It is in testdata because it is cairn's own, and no part of its API.
 package remotetest
 
 import (
