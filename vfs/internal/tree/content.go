@@ -40,6 +40,19 @@ type extents struct {
 	ends   []int64 // where each item ends, from the node's start
 }
 
+// holder returns the index of the item that has an offset. Items are mostly of one size, so it looks first where that
+// would put it: each step of a search from the middle is another miss in the processor's cache.
+func (n *extents) holder(off, size int64) int {
+	const near = 4
+	guess := int(off * int64(len(n.ends)) / size)
+	from, to := max(0, guess-near), min(len(n.ends), guess+near)
+	if from > 0 && n.ends[from-1] > off || n.ends[to-1] <= off {
+		from, to = 0, len(n.ends)
+	}
+	i, _ := slices.BinarySearch(n.ends[from:to], off+1)
+	return from + i
+}
+
 func encodeExtents(height int, items []store.Chunk) store.Object {
 	o := store.Object{Kind: kindExtents, Data: appendCounts(nil, int64(height), int64(len(items)))}
 	for _, item := range items {
@@ -94,7 +107,7 @@ func (c *Content) leaf(s *store.Store, off int64) (chunks []store.Chunk, start, 
 			return nil, 0, 0, err
 		}
 		end = start + ref.Size
-		i, _ := slices.BinarySearch(n.ends, off-start+1)
+		i := n.holder(off-start, ref.Size)
 		ref = n.items[i]
 		start += n.ends[i] - ref.Size
 		if height == 0 {
