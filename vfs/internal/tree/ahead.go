@@ -20,6 +20,9 @@ const (
 // A reader that gets no slot decodes for itself.
 var windowSlots = make(chan struct{}, max(64, 4*runtime.GOMAXPROCS(0)))
 
+// maxDepth is how many windows keep every core busy for one reader.
+var maxDepth = 2*runtime.GOMAXPROCS(0) + 1
+
 var windowBuffers = sync.Pool{New: func() any { return new([windowSize]byte) }}
 
 // Ahead notices reads in order, and then decodes ahead of them on every core.
@@ -56,13 +59,13 @@ func (a *Ahead) Read(s *store.Store, c *Content, p []byte, off int64) error {
 	}
 	streak := a.streak
 	a.next, a.streak = off+int64(len(p)), streak+int64(len(p))
-	if streak < minStreak {
+	if streak < minStreak || !buffered && len(p) >= maxDepth*windowSize { // windows would only add a copy to that
 		a.mu.Unlock()
 		return c.readWide(s, p, off)
 	}
 	defer a.mu.Unlock()
 	// Reading further ahead is earned, so that a reader that stops early wastes little.
-	depth := int(min(2+streak/windowSize, 2*int64(runtime.GOMAXPROCS(0))+1))
+	depth := int(min(2+streak/windowSize, int64(maxDepth)))
 	for len(p) > 0 {
 		a.extend(s, c, off, depth)
 		if len(a.windows) == 0 {
