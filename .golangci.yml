@@ -66,7 +66,7 @@ linters:
   exclusions:
     rules:
       - linters: [forbidigo]
-        path: (_test\.go|^bench/|^cmd/cairn/main\.go|^host/cli/process\.go|^wasi/internal/guests/|^wasi/testdata/)
+        path: (_test\.go|^bench/|^host/internal/sweep/sqlite/main\.go|^cmd/cairn/main\.go|^host/cli/process\.go|^wasi/internal/guests/|^wasi/testdata/)
       - linters: [forbidigo] # a worker has its process to itself
         path: ^wasi/internal/(worker/child|confine/confine_other)\.go
       - linters: [errcheck]

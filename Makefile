@@ -2,13 +2,18 @@ GO ?= go
 LINT_VERSION := v2.15.0
 LINT := bin/tools/golangci-lint-$(LINT_VERSION)
 PLATFORMS := linux/arm64 darwin/arm64 windows/amd64
+DIST_PLATFORMS ?= linux/amd64 darwin/amd64 $(PLATFORMS)
+FUZZTIME ?= 10m
 # With one setting, the targets share what they compile.
 export CGO_ENABLED := 0
 # For code that is only checked: it compiles faster so.
 QUICK := -gcflags='all=-N -l -dwarf=false'
 SERVED = $(sort $(dir $(shell grep -rl --include='*_test.go' '^func TestIntegration' ./host ./vfs ./store)))
+# "./..." passes over the first. The second needs cgo.
+HIDDEN := ./store/remote/testdata/remotetest
+SQLITE := ./host/internal/sweep/sqlite
 
-.PHONY: build test demo race vet lint cross soak conformance integration bench clean
+.PHONY: build test demo race vet lint cross soak fuzz conformance integration bench dist clean
 
 build:
 	$(GO) build -o bin/cairn ./cmd/cairn
@@ -25,11 +30,13 @@ race:
 	CGO_ENABLED=1 $(GO) test -race -short -vet=off -tags pebblegozstd -skip 'Example|TestAgreesWithRegexp|TestLongTexts' ./...
 
 vet:
-	$(GO) vet ./...
+	$(GO) vet ./... $(HIDDEN)
+	CGO_ENABLED=1 $(GO) vet -tags sqlite $(SQLITE)
 	GOOS=wasip1 GOARCH=wasm $(GO) vet ./wasi/internal/guests/...
 
 lint: $(LINT)
-	$(LINT) run ./...
+	$(LINT) run ./... $(HIDDEN)
+	CGO_ENABLED=1 $(LINT) run --build-tags sqlite $(SQLITE)
 	GOOS=wasip1 GOARCH=wasm $(LINT) run ./wasi/internal/guests/...
 	$(MAKE) -C host/adapters lint
 
@@ -41,12 +48,13 @@ $(LINT):
 cross:
 	for p in $(PLATFORMS); do GOOS=$${p%/*} GOARCH=$${p#*/} $(GO) build $(QUICK) ./... || exit 1; done
 
-# The property tests again, at length and from a new seed, and the fuzzers.
+# The property tests again, at length and from a new seed.
 soak:
 	$(GO) test -timeout 2h ./vfs ./vfs/internal/tree ./vfs/search -rapid.checks=5000 -rapid.seed=0
-	$(GO) test ./vfs/internal/tree -run - -fuzz FuzzNodes -fuzztime 2m
-	$(GO) test ./store/remote -run - -fuzz FuzzPacks -fuzztime 2m
-	$(GO) test ./wasi/internal/broker -run - -fuzz FuzzServe -fuzztime 5m -fuzzminimizetime 1x
+
+# FUZZ picks some: make fuzz FUZZ='policy|FuzzNodes' FUZZTIME=1m
+fuzz:
+	.ci/fuzz $(FUZZTIME) '$(FUZZ)'
 
 # WASI_TESTSUITE is a checkout of github.com/WebAssembly/wasi-testsuite, at the branch prod/testsuite-base.
 conformance:
@@ -66,5 +74,8 @@ bench:
 	$(GO) build -o bin/bench ./bench
 	PATH="$$PATH:$(CURDIR)/bin/tools/seaweedfs/bin" bin/bench $(BENCH)
 
+dist:
+	.ci/dist $(DIST_PLATFORMS)
+
 clean:
-	rm -rf bin
+	rm -rf bin dist

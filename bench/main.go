@@ -102,7 +102,7 @@ func run() (err error) {
 	dir := flag.String("dir", "", "work below this `directory`, which needs 16 GiB free (default: the temporary one)")
 	out := flag.String("out", "bin", "write the read sweep's JSON and chart in this `directory`")
 	profile := flag.String("cpuprofile", "", "write a CPU profile to this `file`")
-	child := flag.String(childFlag, "", "be the process whose cost is measured, on this `directory`")
+	child := flag.String(childFlag, "", "be the process whose cost is measured, with this `budget:directory`")
 	flag.Parse()
 	defer func() {
 		if p := recover(); p != nil {

@@ -1,21 +1,27 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/cairn/cairn/host"
+	"github.com/cairn/cairn/store"
 	"github.com/cairn/cairn/vfs/search"
 )
 
 const (
 	childFlag = "child"
 	hugeSize  = 10 * gib
+	budget    = 128 // MiB, of a small machine
 	// sameMemory allows for where the garbage collector happens to be.
 	sameMemory = 1.15
 )
@@ -29,55 +35,58 @@ type cost struct {
 func (c cost) total() time.Duration { return c.Import + c.Read + c.Grep }
 
 func (c cost) String() string {
-	return fmt.Sprintf("import %.1fs, read %.1fs, grep %.1fs, %.0f MiB", c.Import.Seconds(), c.Read.Seconds(), c.Grep.Seconds(), c.PeakMiB)
+	return fmt.Sprintf("import %.2fs, read %.2fs, grep %.2fs, %.0f MiB", c.Import.Seconds(), c.Read.Seconds(), c.Grep.Seconds(), c.PeakMiB)
 }
 
-func (b *bench) costOf(dir string) (c cost) {
+func (b *bench) costOf(dir string, memory int64) (c cost) {
 	check(b.command("sync").Run())
-	check(json.Unmarshal([]byte(b.output(must(os.Executable()), "-"+childFlag, dir, "-dir", b.dir)), &c))
+	check(json.Unmarshal([]byte(b.output(must(os.Executable()), "-"+childFlag, fmt.Sprint(memory, ":", dir), "-dir", b.dir)), &c))
 	check(os.RemoveAll(b.path("child-store")))
 	return c
 }
 
-// measuredChild does the work in a process of its own, and prints its cost.
-func measuredChild(b *bench, dir string) {
+// measuredChild does the work in a process of its own, and prints its cost. Upkeep is off, since only the
+// larger side would last until it began.
+func measuredChild(b *bench, budgetAndDir string) {
+	budget, dir, _ := strings.Cut(budgetAndDir, ":")
+	h := must(host.Open(b.path("child-store"), &host.Options{Upkeep: -1, Store: store.Options{Memory: must(strconv.ParseInt(budget, 10, 64))}}))
 	var took times
-	b.withHost("child-store", func(h *host.Host) {
-		var w *host.Workspace
-		took.add(func() { w = must(h.Create(b.ctx, "w", dir, nil)) })
-		took.add(func() {
-			check(fs.WalkDir(w.FS(), ".", func(path string, d fs.DirEntry, err error) error {
-				if err != nil || !d.Type().IsRegular() {
-					return err
-				}
-				f := must(w.Open(path))
-				readAll(f, must(d.Info()).Size())
-				return f.Close()
-			}))
-		})
-		took.add(func() {
-			for _, err := range search.Grep(b.ctx, w.Files, search.GrepQuery{Pattern: `0x[0-9]{8},$`}) {
-				check(err)
+	var w *host.Workspace
+	took.add(func() { w = must(h.Create(b.ctx, "w", dir, nil)) })
+	took.add(func() {
+		check(fs.WalkDir(w.FS(), ".", func(path string, d fs.DirEntry, err error) error {
+			if err != nil || !d.Type().IsRegular() {
+				return err
 			}
-		})
+			f := must(w.Open(path))
+			readAll(f, must(d.Info()).Size())
+			return f.Close()
+		}))
 	})
+	took.add(func() {
+		for _, err := range search.Grep(b.ctx, w.Files, search.GrepQuery{Pattern: `0x[0-9]{8},$`}) {
+			check(err)
+		}
+	})
+	check(h.Close())
 	check(json.NewEncoder(os.Stdout).Encode(cost{took[0], took[1], took[2], procMiB("/proc/self/status", "VmHWM")}))
 }
 
-// tenfold compares the medians of three rounds.
+// tenfold compares the middle ones of three rounds.
 func (b *bench) tenfold(what, small, large string) (peak float64) {
-	var costs [2]cost
-	var took [2]times
+	var costs [2][]cost
 	for range 3 {
 		for side, dir := range []string{small, large} {
-			c := b.costOf(dir)
-			c.PeakMiB = max(c.PeakMiB, costs[side].PeakMiB)
-			costs[side], took[side] = c, append(took[side], c.total())
+			costs[side] = append(costs[side], b.costOf(dir, 0))
 		}
 	}
-	b.atMost("Ten times the "+what, took[1].over(took[0]), 12, "of time", fmt.Sprintf("%v; a tenth: %v", costs[1], costs[0]))
-	b.atMost("Its memory", costs[1].PeakMiB/costs[0].PeakMiB, sameMemory, "of memory", "")
-	return costs[1].PeakMiB
+	for _, rounds := range costs {
+		slices.SortFunc(rounds, func(a, b cost) int { return cmp.Compare(a.total(), b.total()) })
+	}
+	one, ten := costs[0][1], costs[1][1]
+	b.atMost("Ten times the "+what, float64(ten.total())/float64(one.total()), 12, "of time", fmt.Sprintf("%v; a tenth: %v", ten, one))
+	b.atMost("Its memory", ten.PeakMiB/one.PeakMiB, sameMemory, "of memory", "")
+	return ten.PeakMiB
 }
 
 // hugeFile is 10 GiB of text, alone in a directory.
@@ -120,12 +129,13 @@ func tenTimesTheFiles(b *bench) {
 		return nil
 	}))
 	b.tenfold("files", top+"/0", top)
+	one, ten := b.costOf(top+"/0", budget*mib), b.costOf(top, budget*mib) // where one tree fills more of the caches
+	b.atMost("Its memory, on a budget", ten.PeakMiB/one.PeakMiB, sameMemory, "of memory", fmt.Sprintf("%v; a tenth: %v", ten, one))
 	check(os.RemoveAll(top))
 }
 
 // onASmallMachine counts the client, the store process and the workers together.
 func onASmallMachine(b *bench) {
-	const budget = 128
 	if !hasProc("A small machine") {
 		return
 	}

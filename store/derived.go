@@ -37,7 +37,9 @@ type Derived struct {
 	mu       sync.RWMutex
 	known    map[DerivedKey][]byte
 	memory   int64
-	complete bool // known has all that the disk has
+	// onDisk has a fingerprint of each key that has left known, so that the disk is not asked for one that it lacks.
+	// It is nil if there are too many.
+	onDisk map[uint64]struct{}
 	pending  []db.Pair
 	waiting  int   // bytes in pending
 	stored   int64 // bytes on disk
@@ -74,7 +76,7 @@ func parseDerivedKey(key []byte) (k DerivedKey, ok bool) {
 func (d *Derived) loadAll() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.known, d.complete = map[DerivedKey][]byte{}, true
+	d.known, d.onDisk = map[DerivedKey][]byte{}, map[uint64]struct{}{}
 	from := []byte{keyDerived, d.kind}
 	err := d.store.db.Scan(from, func(key, value []byte) bool {
 		k, ok := parseDerivedKey(key)
@@ -84,12 +86,14 @@ func (d *Derived) loadAll() {
 			d.remember(k, bytes.Clone(value))
 			d.stored += int64(len(key) + len(value))
 		}
-		return d.complete
+		return d.onDisk != nil && len(d.onDisk) == 0
 	})
-	if d.complete = d.complete && err == nil; !d.complete {
-		d.stored = max(d.stored, d.store.db.Usage(from, append(from, bytes.Repeat([]byte{0xff}, 41)...)))
+	if err != nil || d.onDisk == nil || len(d.onDisk) > 0 {
+		d.onDisk, d.stored = nil, max(d.stored, d.store.db.Usage(from, append(from, bytes.Repeat([]byte{0xff}, 41)...)))
 	}
 }
+
+func (k DerivedKey) fingerprint() uint64 { return binary.LittleEndian.Uint64(k.Of[:]) ^ k.Variant }
 
 func (d *Derived) remember(k DerivedKey, value []byte) {
 	if old, ok := d.known[k]; ok {
@@ -101,7 +105,12 @@ func (d *Derived) remember(k DerivedKey, value []byte) {
 	}
 	for k, value := range d.known { // at random, so that a pass over too many still finds some
 		delete(d.known, k)
-		if d.memory, d.complete = d.memory-int64(len(value)+derivedOverhead), false; d.memory <= d.store.budget.derived {
+		if d.onDisk != nil && int64(len(d.onDisk))*derivedOverhead < d.store.budget.derived {
+			d.onDisk[k.fingerprint()] = struct{}{}
+		} else {
+			d.onDisk = nil
+		}
+		if d.memory -= int64(len(value) + derivedOverhead); d.memory <= d.store.budget.derived {
 			return
 		}
 	}
@@ -111,9 +120,12 @@ func (d *Derived) remember(k DerivedKey, value []byte) {
 func (d *Derived) Get(k DerivedKey) []byte {
 	d.load.Do(d.loadAll)
 	d.mu.RLock()
-	value, complete := d.known[k], d.complete
+	value, ask := d.known[k], d.onDisk == nil
+	if value == nil && !ask {
+		_, ask = d.onDisk[k.fingerprint()]
+	}
 	d.mu.RUnlock()
-	if value != nil || complete {
+	if value != nil || !ask {
 		return value
 	}
 	if d.store.db.Get(d.key(k), func(v []byte) error { value = bytes.Clone(v); return nil }) != nil {

@@ -38,7 +38,8 @@ var (
 // Options tune a store. The zero value gives the defaults, and they may differ at each opening.
 type Options struct {
 	// Memory is about the most that the store, and the workspaces on it, make a process use while it does one thing
-	// at a time. Every cache and buffer is a share of it. The default is 512 MiB, and the least is 64.
+	// at a time. Every cache and buffer is a share of it. The default is 512 MiB, and the least is 64. Garbage can take
+	// a process past a small budget: to prevent that, set GOMEMLIMIT to half of it, as the cairn command does.
 	Memory int64
 	// CacheSize replaces the share for decoded objects, which is an eighth of the first 512 MiB and a quarter of the rest.
 	CacheSize int64

@@ -10,7 +10,7 @@ import (
 )
 
 // maxNodes is how many nodes may gather before a volume is sealed and they are dropped.
-const maxNodes = 1 << 15
+func maxNodes(s *store.Store) int { return int(min(1<<15, s.Memory()>>14)) }
 
 // A volume is a live filesystem: one bounded layer of nodes over immutable trees.
 type volume struct {
@@ -61,7 +61,7 @@ func (v *volume) err() error {
 func (v *volume) lock() error {
 	v.mu.Lock()
 	err := v.ended
-	if err == nil && v.grown > maxNodes {
+	if err == nil && v.grown > maxNodes(v.store) {
 		_, err = v.sealAll()
 	}
 	if err != nil {

@@ -17,7 +17,7 @@ import (
 	"github.com/cairn/cairn/wasi/internal/worker"
 )
 
-// In a program whose GOMEMLIMIT is below this, workers too collect their garbage often.
+// In a program whose GOMEMLIMIT is below this, workers compile on one core, and collect their garbage often.
 const leanBelow = 256 << 20
 
 // identify finds a job's module, and refuses one that is plainly unfit.

@@ -44,7 +44,7 @@ func CheckHeader(code []byte) error {
 // The module is nil unless the outcome is Exited.
 func Load(ctx context.Context, code []byte, l wire.Loading, stoppable bool) (*Module, wire.Result) {
 	m := &Module{}
-	err := m.compile(ctx, code, string(l.CacheDir), stoppable)
+	err := m.compile(ctx, code, l, stoppable)
 	if err == nil {
 		err = m.checkCommand()
 	}
@@ -66,7 +66,7 @@ func Load(ctx context.Context, code []byte, l wire.Loading, stoppable bool) (*Mo
 
 var errCache = errors.New("open the cache")
 
-func (m *Module) compile(ctx context.Context, code []byte, cacheDir string, stoppable bool) (err error) {
+func (m *Module) compile(ctx context.Context, code []byte, l wire.Loading, stoppable bool) (err error) {
 	defer func() {
 		if p := recover(); p != nil {
 			err = fmt.Errorf("the compiler failed: %v", p)
@@ -74,8 +74,8 @@ func (m *Module) compile(ctx context.Context, code []byte, cacheDir string, stop
 	}()
 	// Source lines in traps would make loading a large module from the cache several times slower.
 	config := wazero.NewRuntimeConfig().WithCoreFeatures(features).WithDebugInfoEnabled(false).WithCloseOnContextDone(stoppable)
-	if cacheDir != "" {
-		if m.cache, err = wazero.NewCompilationCacheWithDir(cacheDir); err != nil {
+	if len(l.CacheDir) > 0 {
+		if m.cache, err = wazero.NewCompilationCacheWithDir(string(l.CacheDir)); err != nil {
 			return fmt.Errorf("%w: %w", errCache, err)
 		}
 		config = config.WithCompilationCache(m.cache)
@@ -84,7 +84,10 @@ func (m *Module) compile(ctx context.Context, code []byte, cacheDir string, stop
 	if err := preview1.Instantiate(ctx, m.runtime); err != nil {
 		return err
 	}
-	m.compiled, err = m.runtime.CompileModule(experimental.WithCompilationWorkers(ctx, runtime.GOMAXPROCS(0)), code)
+	if !l.Lean { // each has pools of over 10 MiB
+		ctx = experimental.WithCompilationWorkers(ctx, runtime.GOMAXPROCS(0))
+	}
+	m.compiled, err = m.runtime.CompileModule(ctx, code)
 	return err
 }
 
