@@ -6,7 +6,7 @@
 //
 // It is compiled and run in a worker: this same program, started again with an empty environment and
 // confined. Importing this package is all the set-up there is. The worker takes over while packages are
-// being initialised, so main never runs in it. docs/sandbox.md says what holds on each system.
+// being initialised, so main never runs in it. docs/security.md says what holds on each system.
 package wasi
 
 import (

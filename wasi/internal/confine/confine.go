@@ -1,5 +1,5 @@
 // Package confine takes from a worker process all that it does not need, as far as the system allows.
-// docs/sandbox.md says what holds where.
+// docs/security.md says what holds where.
 //
 // It has two steps. [Begin] comes before the module is read, and leaves one folder for its native code.
 // [Cell.Seal] comes before any of that code runs, and leaves no files at all.
