@@ -105,6 +105,9 @@ func (r *chunkReader) fetch() error {
 		if d = r.chunks[0].Digest; !record(value).holds(d) {
 			return at.key[0] == keyIngested // it has been read anyway, and may be a node between two chunks
 		}
+		if _, suspect := r.store.suspects.find(d); suspect && taken > 0 {
+			return false // the index may know of a mended copy
+		}
 		taken, err = taken+1, r.consume(value)
 		return err == nil && r.skipKnown()
 	}

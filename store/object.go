@@ -8,8 +8,6 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
-
-	"github.com/cairn/cairn/store/internal/db"
 )
 
 // maxObjectSize bounds an object's references and data together.
@@ -87,7 +85,10 @@ func (s *Store) prepare(o Object) (Digest, record, error) {
 	}
 	// Garbage can outlast what it refers to. Put again after that, it is queued too, so that a commit finds both.
 	e, err := s.locate(d)
-	if !errors.Is(err, db.ErrNotFound) && !s.suspects.has(d, e.key) && !slices.ContainsFunc(o.Refs, s.queue.has) {
+	if s.suspects.has(d, e.key) { // a read may have kept its wrong bytes
+		s.cache.Clear()
+		s.early.Clear()
+	} else if !errors.Is(err, ErrNotFound) && !slices.ContainsFunc(o.Refs, s.queue.has) {
 		return d, nil, err
 	}
 	return d, newRecord(d, o, s.codec), nil

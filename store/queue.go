@@ -156,6 +156,8 @@ func (q *queue) reached(d Digest) (records []record) {
 func (q *queue) write(records []record, pairs []db.Pair, purpose db.Purpose) error {
 	if len(records)+len(pairs) == 0 {
 		return nil
+	} else if q.byDigest == nil {
+		return ErrClosed // a root must not move to what closing has dropped
 	}
 	size := 0
 	for _, rec := range records {

@@ -265,6 +265,25 @@ func TestAFlippedByteIsAnError(t *testing.T) {
 	}
 }
 
+func TestATableThatNamesAnotherFormatIsDamaged(t *testing.T) {
+	dir := t.TempDir()
+	s := must(Open(dir, nil))
+	data := noise(1, 2*minTableSize)
+	chunks := putStream(s, data, len(data))
+	check(errors.Join(commit(s, "r", chunks), s.Close()))
+	table := must(filepath.Glob(filepath.Join(dir, databaseDir, "*.sst")))[0]
+	stored := must(os.ReadFile(table))
+	for _, version := range []byte{2, 5} { // one has no prefix to its values, and one has columns
+		stored[len(stored)-12] = version
+		check(os.WriteFile(table, stored, 0o644))
+		s = must(Open(dir, nil))
+		if err := s.ReadChunks(data, chunks, 0); !errors.Is(err, ErrDamaged) {
+			t.Errorf("version %d: got %v", version, err)
+		}
+		check(s.Close())
+	}
+}
+
 func TestPowerLossKeepsWhatWasCommitted(t *testing.T) {
 	fs := vfs.NewCrashableMem()
 	var committed [][]Chunk
@@ -343,5 +362,15 @@ func TestAFullDiskRefusesWritesUntilThereIsRoom(t *testing.T) {
 	}()
 	if err := commit(s, "small", nil); err != nil {
 		t.Errorf("a small commit after that: %v", err)
+	}
+}
+
+func TestNoRootMovesOnceClosingHasDroppedTheQueue(t *testing.T) {
+	s := memory(t, nil)
+	d := must(s.Put(Object{Data: []byte("stored")}))
+	check(s.MoveRoot("first", Digest{}, d))
+	s.queue.close()
+	if err := s.MoveRoot("second", Digest{}, d); !errors.Is(err, ErrClosed) {
+		t.Errorf("got %v", err)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 
 	"github.com/cairn/cairn/store/internal/db"
 )
@@ -26,12 +27,15 @@ func (s *Store) Verify(d Digest) (Object, error) {
 }
 
 // suspects are the records that Verify found damaged. Their index entries stay, since a fault may pass.
-type suspects struct{ at sync.Map } // from Digest to location
+type suspects struct {
+	at   sync.Map // from Digest to location
+	some atomic.Bool
+}
 
 func (ss *suspects) load(from *db.DB) error {
 	err := from.Scan([]byte{keySuspect}, func(key, value []byte) bool {
 		if len(key) == 1+len(Digest{}) && len(value) == len(location{}) {
-			ss.at.Store(Digest(key[1:]), location(value))
+			ss.note(Digest(key[1:]), location(value))
 		}
 		return true
 	})
@@ -43,12 +47,26 @@ func (ss *suspects) load(from *db.DB) error {
 
 func (ss *suspects) add(to *db.DB, d Digest, at location) {
 	if !ss.has(d, at) {
-		ss.at.Store(d, at)
+		ss.note(d, at)
 		_ = to.Write([]db.Pair{{Key: digestKey(keySuspect, d), Value: at[:]}}, db.Adding) // or only this process knows
 	}
 }
 
+func (ss *suspects) note(d Digest, at location) {
+	ss.some.Store(true)
+	ss.at.Store(d, at)
+}
+
+// find returns where d has a damaged record, if it has one.
+func (ss *suspects) find(d Digest) (at location, ok bool) {
+	if ss.some.Load() {
+		known, _ := ss.at.Load(d)
+		at, ok = known.(location)
+	}
+	return at, ok
+}
+
 func (ss *suspects) has(d Digest, at location) bool {
-	known, ok := ss.at.Load(d)
+	known, ok := ss.find(d)
 	return ok && known == at
 }

@@ -18,6 +18,7 @@ import (
 // Open opens the database in dir, which must exist unless create is set. If the disk is too full even for
 // that, it is opened for reading, and for writing by the first write that finds room.
 func Open(fs vfs.FS, dir string, create bool, cacheSize int64) (*DB, error) {
+	fs = footerFS{fs}
 	d := &DB{fs: fs, dir: dir, health: newHealth(), room: newRoom(fs, dir)}
 	d.direct = direct.New(fs, d.ingestedFiles)
 	d.opts = &pebble.Options{
@@ -144,12 +145,12 @@ func (d *DB) Close() error {
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.pdb == nil {
-		return nil
+	d.direct.Close()
+	if d.pdb == nil { // closed already, or lost while it was being made writable
+		return d.Err()
 	}
 	pdb := d.pdb
 	d.pdb = nil
-	d.direct.Close()
 	err := d.health.run(pdb.Close)
 	if err == nil && !d.readOnly.Load() {
 		d.seal()
