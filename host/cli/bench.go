@@ -2,18 +2,22 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/cairn/cairn/host"
+	"github.com/cairn/cairn/host/internal/daemon"
 	"github.com/cairn/cairn/host/internal/sweep"
+	"github.com/cairn/cairn/store"
 	"github.com/cairn/cairn/vfs"
 	"github.com/cairn/cairn/vfs/source"
 )
@@ -21,29 +25,34 @@ import (
 // A benchRun is one run of the verb. It stays in its client, so that it measures no other command's work.
 type benchRun struct {
 	*invocation
-	parent   string // --dir
-	duration time.Duration
-	work     string // the temporary folder in it
-	cache    string // of the rows that were printed last
+	parent string // --dir
+	work   string // the temporary folder in it
+	sweep  sweep.Sweep
+	cache  string // of the rows that were printed last
 }
 
 func benchVerb(inv *invocation) *cobra.Command {
-	b := &benchRun{invocation: inv, duration: 30 * time.Second}
+	b := &benchRun{invocation: inv, sweep: sweep.Sweep{Duration: 30 * time.Second}}
 	cmd := inv.reports("bench FILE|REF:PATH", "Measure reads of a file in a store, beside pread on your disk", func(args []string) error {
 		return b.run(args[0])
 	})
 	cmd.Long = cmd.Short + `.
 
 It copies the file to a temporary folder, plain and into a new store, checks every byte, and reads both in each size,
-pattern and number of readers. That needs room for twice the file. Your own file and store are only read.`
+pattern and number of readers. That needs room for twice the file. Your own file and store are only read.
+With $CAIRN_MEMORY set, it leaves out the reads that are too large for that budget.`
+	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error { return refuseEmpty(cmd, "dir") }
 	cmd.Flags().StringVar(&b.parent, "dir", "", "make the temporary folder in `DIR`, on the disk to measure (default: $TMPDIR)")
-	cmd.Flags().Var(amount{(*int64)(&b.duration), durations}, "duration", "spend about this long on timed reads, in all")
+	cmd.Flags().Var(amount{(*int64)(&b.sweep.Duration), durations}, "duration", "spend about this long on timed reads, in all")
 	cmd.Example = "  cairn bench server.log\n  cairn bench task-1:/data/events.csv --dir /mnt/fast --duration 2m --json"
 	cmd.ValidArgsFunction = nil
 	return cmd
 }
 
 func (b *benchRun) run(name string) (err error) {
+	if b.sweep.Memory, err = sizeFromEnv(b.getenv, envMemory, minMemory); err != nil {
+		return err
+	}
 	sample, err := b.findSample(name)
 	if err != nil {
 		return err
@@ -54,13 +63,46 @@ func (b *benchRun) run(name string) (err error) {
 	const slack = 16 << 20 // an empty store, and what it keeps free
 	need := 2*sample.size + sample.size/16 + slack
 	if free, known := sweep.Free(parent); known && free < need {
-		return hinted{fmt.Errorf("bench needs %s in %s, which has %s free", showSize(need), b.quote(parent), showSize(free)), "--dir names another place"}
+		return hinted{fmt.Errorf("bench needs %s in %s, which has %s free", showSize(need), b.quote(parent), showSize(free)), otherPlace}
 	}
+	return b.inTemporaryFolder(parent, func() error { return b.measure(sample) })
+}
+
+const otherPlace = "--dir names another place"
+
+// inTemporaryFolder calls fn with b.work made. The first signal ends b.ctx, and none kills the process until the folder
+// is gone: people press Ctrl-C twice, and timeout(1) sends two.
+func (b *benchRun) inTemporaryFolder(parent string, fn func() error) (err error) {
+	signals, restore := divertSignals(b.ctx)
+	defer restore()
 	if b.work, err = os.MkdirTemp(parent, "cairn-bench-"); err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, os.RemoveAll(b.work)) }()
+	outer, removed := b.ctx, make(chan struct{})
+	ctx, cancel := context.WithCancelCause(outer)
+	defer func() {
+		err, b.ctx = errors.Join(err, os.RemoveAll(b.work)), outer
+		close(removed)
+		cancel(nil)
+	}()
+	go func() {
+		select {
+		case got := <-signals:
+			cancel(daemon.Signal(got.(syscall.Signal)))
+		case <-removed:
+		}
+		select {
+		case <-time.After(3 * time.Second): // fn is stuck
+			_ = os.RemoveAll(b.work)
+			restore()
+		case <-removed:
+		}
+	}()
+	b.ctx = ctx
+	return fn()
+}
 
+func (b *benchRun) measure(sample sample) error {
 	plain, err := b.copySample(sample)
 	if err != nil {
 		return err
@@ -70,14 +112,14 @@ func (b *benchRun) run(name string) (err error) {
 		return err
 	}
 	stored, err := b.storeSample(plain.Name(), sample.size)
-	if err != nil {
+	if errors.Is(err, syscall.ENOSPC) { // the usual hint is to drop one of the user's workspaces
+		return hinted{fmt.Errorf("bench in %s: %w", b.quote(filepath.Dir(b.work)), syscall.ENOSPC), otherPlace}
+	} else if err != nil {
 		return err
 	}
-	s := sweep.Sweep{
-		Original: io.NewSectionReader(plain, 0, sample.size), Subjects: []sweep.Subject{stored, sweep.Plain(plain.Name())},
-		Duration: b.duration, Disk: sweep.CanEvict(b.work),
-	}
-	if !s.Disk {
+	s := &b.sweep
+	s.Original, s.Subjects = io.NewSectionReader(plain, 0, sample.size), []sweep.Subject{stored, sweep.Plain(plain.Name())}
+	if s.Disk = sweep.CanEvict(b.work); !s.Disk {
 		b.say("the page cache cannot be emptied here, so no read will come from the disk")
 	}
 	if err = s.Run(b.ctx, b.printRows); errors.Is(err, sweep.ErrWrongBytes) {
@@ -90,7 +132,7 @@ func (b *benchRun) run(name string) (err error) {
 func (b *benchRun) storeSample(path string, size int64) (sweep.Subject, error) {
 	const workspace, file = "bench", "/sample"
 	subject := sweep.Subject{Name: "cairn", Path: filepath.Join(b.work, "store")}
-	opts := &host.Options{Upkeep: -1} // and the default budget, whose cache holds what a warm cell reads
+	opts := &host.Options{Upkeep: -1, Store: store.Options{Memory: b.sweep.Memory}}
 	subject.Open = func(readers int) ([]io.ReaderAt, func() error, error) {
 		h, err := host.Open(subject.Path, opts)
 		if err != nil {
@@ -135,7 +177,7 @@ func (b *benchRun) printRows(rows []sweep.Row) error {
 	}
 	if ours.Cache != b.cache {
 		b.cache = ours.Cache
-		_ = b.printf("\n%s\n%28s%-44s%s\n", b.paint(bold, ours.Describe()), "", "cairn", "pread")
+		_ = b.printf("\n%s\n%28s%-44s%s\n", b.paint(bold, b.sweep.Describe(ours.Cell)), "", "cairn", "pread")
 		_ = b.printf(columns, "pattern", "size", "readers", "MB/s", "p50", "p99", "allocs", "resident", "MB/s", "p50", "p99")
 	}
 	resident := "-"

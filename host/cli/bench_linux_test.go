@@ -27,9 +27,10 @@ func newBenchUser(t *testing.T) *user {
 
 func TestBenchReportsBothSidesOfEveryCell(t *testing.T) {
 	u := newBenchUser(t)
-	u.want("", "cairn create w && cairn import w sample && cairn snapshot w old >/dev/null && cairn rm w sample")
+	u.want("", `mkdir -p top/d && mv sample top && ln -s ../sample top/d/link && cairn create w && cairn import w top /top &&
+		cairn snapshot w old >/dev/null && cairn rm w top/sample`)
 	cells := map[sweep.Cell]string{}
-	for line := range bytes.Lines(must(u.command("bench", "w@old:sample", "--duration", "1ms", "--json").Output())) {
+	for line := range bytes.Lines(must(u.command("bench", "w@old:top/d/link", "--duration", "1ms", "--json").Output())) {
 		var row sweep.Row
 		if check(json.Unmarshal(line, &row)); row.Reads < 1 || row.Throughput <= 0 || row.P99 < row.P50 || row.Resident <= 0 {
 			t.Errorf("%s", line)
@@ -53,6 +54,8 @@ func TestBenchRefuses(t *testing.T) {
 	u.says(2, "no such file", "cairn bench missing")
 	u.says(2, "/missing: no such file", "cairn bench w:missing")
 	u.says(2, "no such file", "cairn bench sample --dir missing")
+	u.says(2, "--dir is empty", "cairn bench sample --dir ''")
+	u.says(2, "at least 64MiB", "CAIRN_MEMORY=128 cairn bench sample")
 }
 
 func TestAnInterruptedBenchLeavesNothing(t *testing.T) {
@@ -68,6 +71,19 @@ func TestAnInterruptedBenchLeavesNothing(t *testing.T) {
 		t.Errorf("its status is %d", status)
 	}
 	u.want("", "ls disk; test ! -e store")
+}
+
+func TestABenchThatIsInterruptedAgainAndAgainLeavesNothing(t *testing.T) {
+	cmd := newBenchUser(t).command("bench", "sample", "--duration", "1h")
+	said := bufio.NewReader(must(cmd.StderrPipe()))
+	check(cmd.Start())
+	must(said.ReadString('\n'))
+	for range 5000 {
+		check(cmd.Process.Signal(syscall.SIGINT))
+	}
+	if cmd.Wait() == nil {
+		t.Error("it ran to its end")
+	}
 }
 
 func TestTheMemoryBudget(t *testing.T) {

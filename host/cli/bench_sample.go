@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 )
 
 // A sample is the file that bench measures: on the host, or in a workspace.
@@ -43,14 +44,25 @@ func (b *benchRun) findSample(name string) (sample, error) {
 }
 
 func (b *benchRun) findStoredSample(ref, path string) (sample, error) {
-	var out bytes.Buffer
-	var row fileRow
-	if err := cmp.Or(b.ask(&out, "stat", "--json", "--", ref, path), json.Unmarshal(out.Bytes(), &row)); err != nil {
-		return sample{}, err
-	} else if row.Type != "file" {
-		return sample{}, fmt.Errorf("bench %s: not a regular file", b.quote(ref+":"+path))
+	const maxSymlinks = 40
+	at := path
+	for range maxSymlinks + 1 { // stat follows none at the end of a path
+		var out bytes.Buffer
+		var row fileRow
+		switch err := cmp.Or(b.ask(&out, "stat", "--json", "--", ref, at), json.Unmarshal(out.Bytes(), &row)); {
+		case err != nil:
+			return sample{}, err
+		case row.Type == "file":
+			return sample{row.Size, func(w io.Writer) error { return b.ask(w, "cat", fmt.Sprint("--length=", row.Size), "--", ref, path) }}, nil
+		case row.Type != "symlink":
+			return sample{}, fmt.Errorf("bench %s: not a regular file", b.quote(ref+":"+path))
+		case strings.HasPrefix(row.Target, "/"):
+			at = row.Target
+		default:
+			at = at[:strings.LastIndexByte(at, '/')+1] + row.Target
+		}
 	}
-	return sample{row.Size, func(w io.Writer) error { return b.ask(w, "cat", fmt.Sprint("--length=", row.Size), "--", ref, path) }}, nil
+	return sample{}, fmt.Errorf("bench %s: %w", b.quote(ref+":"+path), syscall.ELOOP)
 }
 
 // ask runs another verb on the user's store, which reports its own errors.

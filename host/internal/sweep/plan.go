@@ -2,12 +2,8 @@ package sweep
 
 import "math/rand/v2"
 
-const (
-	// warmSpan is how much of the file a warm cell reads. It fits a store's default cache.
-	warmSpan = 48 << 20
-	// gap lies between reads that must share no chunk, which is at most 64 KiB.
-	gap = 128 << 10
-)
+// gap lies between reads that must share no chunk, which is at most 64 KiB.
+const gap = 128 << 10
 
 // step is the distance between the places where a cell reads.
 func (c Cell) step() int64 {

@@ -17,6 +17,11 @@ import (
 // MinSize is the least that a file must have to be swept.
 const MinSize = 4 << 10
 
+const (
+	maxSize = 16 << 20 // of a read
+	maxWarm = 48 << 20 // it fits a store's default cache
+)
+
 // The patterns of reading.
 const (
 	sequential = "sequential"
@@ -37,17 +42,6 @@ type Cell struct {
 	Pattern string `json:"pattern"`
 	Size    int64  `json:"read_size"`
 	Readers int    `json:"readers"`
-}
-
-// Describe says where the cell's bytes are.
-func (c Cell) Describe() string {
-	switch c.Cache {
-	case fromDisk:
-		return "disk: the page cache and cairn's chunk cache are both empty"
-	case cold:
-		return "cold: the bytes are in the page cache, and cairn's chunk cache is empty"
-	}
-	return fmt.Sprintf("warm: the first %d MiB at most, which are in cairn's chunk cache too", warmSpan>>20)
 }
 
 // A Row is how one subject did in one cell.
@@ -104,6 +98,37 @@ type Sweep struct {
 	Subjects []Subject
 	Duration time.Duration // of all the timed reading together
 	Disk     bool          // the page cache can be emptied: see CanEvict
+	Memory   int64         // the budget of the process and its stores; 0 if none was set
+}
+
+// span is how much of the file a cell reads. For a warm one, that fits a store's cache.
+func (s *Sweep) span(c Cell) int64 {
+	switch {
+	case c.Cache != warm:
+		return s.Original.Size()
+	case s.Memory > 0:
+		return min(s.Original.Size(), maxWarm, s.Memory/16)
+	}
+	return min(s.Original.Size(), maxWarm)
+}
+
+// fits reports whether each of a cell's readers has something to read, and the budget has room for their buffers.
+func (s *Sweep) fits(c Cell) bool {
+	return c.Size <= s.span(c) && (c.Cache == warm || c.places(s.span(c)) >= int64(c.Readers)) &&
+		(s.Memory == 0 || c.Size*int64(c.Readers) <= s.Memory/8)
+}
+
+// Describe says where a cell's bytes are.
+func (s *Sweep) Describe(c Cell) string {
+	switch {
+	case c.Cache == fromDisk:
+		return "disk: the page cache and cairn's chunk cache are both empty"
+	case c.Cache == cold:
+		return "cold: the bytes are in the page cache, and cairn's chunk cache is empty"
+	case s.span(c) < s.Original.Size():
+		return fmt.Sprintf("warm: the first %d MiB, which are in cairn's chunk cache too", s.span(c)>>20)
+	}
+	return "warm: the bytes are in cairn's chunk cache too"
 }
 
 func (s *Sweep) cells() (cells []Cell) {
@@ -113,9 +138,9 @@ func (s *Sweep) cells() (cells []Cell) {
 	}
 	for _, cache := range caches {
 		for _, pattern := range []string{sequential, random, strided} {
-			for size := int64(MinSize); size <= min(16<<20, s.Original.Size()); size *= 8 {
+			for size := int64(MinSize); size <= maxSize; size *= 8 {
 				for _, readers := range []int{1, 4, 16} {
-					if c := (Cell{cache, pattern, size, readers}); cache == warm || c.places(s.Original.Size()) >= int64(readers) {
+					if c := (Cell{cache, pattern, size, readers}); s.fits(c) {
 						cells = append(cells, c)
 					}
 				}
@@ -178,12 +203,11 @@ func (s *Sweep) measure(ctx context.Context, subject Subject, c Cell, limit time
 	// Opening is not timed, and with a small file it is most of the work.
 	for end := time.Now().Add(2 * limit); m.passes == 0 || m.elapsed < limit && time.Now().Before(end); {
 		err := subject.with(c.Readers, func(files []io.ReaderAt) (err error) {
-			span := s.Original.Size()
+			span := s.span(c)
 			switch c.Cache {
 			case fromDisk:
 				err = evict(subject.Path)
 			case warm:
-				span = min(span, warmSpan)
 				err = s.verify(ctx, files[0], span)
 			}
 			if err != nil {

@@ -91,3 +91,19 @@ func TestWrongBytesAreFound(t *testing.T) {
 		}
 	}
 }
+
+func TestCellsKeepToABudget(t *testing.T) {
+	s := Sweep{Original: io.NewSectionReader(nil, 0, 1<<30)}
+	if n := len(s.cells()); n != 2*3*5*3 {
+		t.Errorf("a large file has %d cells", n)
+	}
+	s.Memory = 64 << 20
+	for _, c := range s.cells() {
+		if c.Size*int64(c.Readers) > 8<<20 || c.Size > s.span(c) || c.Cache == warm && s.span(c) > 4<<20 {
+			t.Errorf("%v reads within %d bytes", c, s.span(c))
+		}
+	}
+	if !slices.Contains(s.cells(), Cell{warm, random, 2 << 20, 4}) {
+		t.Error("a cell that fits is left out")
+	}
+}
