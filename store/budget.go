@@ -10,14 +10,14 @@ const (
 	minMemory     = 64 << 20
 )
 
-// A budget is [Options.Memory], shared out. The shares come to under half of it, since Go's heap grows to twice what is in use.
+// A budget is [Options.Memory], shared out. The shares come to about half of it, or less, since Go's heap grows to twice what is in use.
 type budget struct {
 	memory  int64
 	cache   int64 // decoded chunks and nodes
 	early   int64 // see Prefetch
 	derived int64 // for each kind
 	pebble  int64 // the index, and its memtables
-	table   int   // new records that start a flush
+	table   int   // bytes of new records that start a flush
 }
 
 func newBudget(o *Options) (budget, error) {

@@ -74,7 +74,7 @@ type collection struct {
 	ctx    context.Context
 	start  uint64 // records from this sequence number on are newer, and stay
 	marker walker
-	marks  table[bool]
+	marks  perObject[bool]
 	alive  uint64
 	lacks  bool // something that is alive is not in the store
 	freed  Size

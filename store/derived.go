@@ -34,15 +34,15 @@ type Derived struct {
 	kind  byte
 	load  sync.Once
 
-	mu       sync.RWMutex
-	known    map[DerivedKey][]byte
-	memory   int64
+	mu     sync.RWMutex
+	known  map[DerivedKey][]byte
+	memory int64
 	// onDisk has a fingerprint of each key that has left known, so that the disk is not asked for one that it lacks.
 	// It is nil if there are too many.
-	onDisk map[uint64]struct{}
-	pending  []db.Pair
-	waiting  int   // bytes in pending
-	stored   int64 // bytes on disk
+	onDisk  map[uint64]struct{}
+	pending []db.Pair
+	waiting int   // bytes in pending
+	stored  int64 // bytes on disk
 }
 
 // DerivedKey names a value. That dies with the object Of, or if that is zero and it is not costly, at any collection.

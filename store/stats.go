@@ -64,7 +64,7 @@ type Weight struct {
 func (s *Store) Weigh(ctx context.Context, groups [][]Digest) ([]Weight, error) {
 	const several = -1
 	weights := make([]Weight, len(groups))
-	var owners table[int32] // a group's index, plus one
+	var owners perObject[int32] // a group's index, plus one
 	for i, group := range groups {
 		self := int32(i + 1)
 		w := walker{store: s, stack: append([]Digest(nil), group...), visit: func(d Digest, e *indexEntry) bool {

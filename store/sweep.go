@@ -36,8 +36,8 @@ func (g *segment) worthThinning() bool {
 }
 
 func (c *collection) isLive(seq uint64) bool {
-	page := c.marks.pages[seq/tablePage]
-	return seq >= c.start || page != nil && page[seq%tablePage]
+	page := c.marks.pages[seq/pageLength]
+	return seq >= c.start || page != nil && page[seq%pageLength]
 }
 
 // nextLive returns the first key at or after a record's that may be a live record's.
@@ -46,8 +46,8 @@ func (c *collection) nextLive(key []byte) []byte {
 	copy(at[:], key)
 	seq := at.seq()
 	for !c.isLive(seq) {
-		if seq++; c.marks.pages[seq/tablePage] == nil {
-			seq = min(c.start, (seq/tablePage+1)*tablePage)
+		if seq++; c.marks.pages[seq/pageLength] == nil {
+			seq = min(c.start, (seq/pageLength+1)*pageLength)
 		}
 	}
 	at = newLocation(at[0], seq)

@@ -44,17 +44,17 @@ func (w *walker) run(ctx context.Context) error {
 	return nil
 }
 
-const tablePage = 1 << 12
+const pageLength = 1 << 12
 
-// A table has a value for each object. Those that are stored go by sequence number, which takes no key.
-type table[T any] struct {
-	pages  map[uint64]*[tablePage]T
+// A perObject has a value for each object. Those that are stored go by sequence number, which takes no key.
+type perObject[T any] struct {
+	pages  map[uint64]*[pageLength]T
 	others map[Digest]*T
 }
 
-func (t *table[T]) at(d Digest, e *indexEntry) *T {
+func (t *perObject[T]) at(d Digest, e *indexEntry) *T {
 	if t.pages == nil {
-		t.pages, t.others = map[uint64]*[tablePage]T{}, map[Digest]*T{}
+		t.pages, t.others = map[uint64]*[pageLength]T{}, map[Digest]*T{}
 	}
 	if e.key == (location{}) {
 		if t.others[d] == nil {
@@ -63,8 +63,8 @@ func (t *table[T]) at(d Digest, e *indexEntry) *T {
 		return t.others[d]
 	}
 	seq := e.key.seq()
-	if t.pages[seq/tablePage] == nil {
-		t.pages[seq/tablePage] = new([tablePage]T)
+	if t.pages[seq/pageLength] == nil {
+		t.pages[seq/pageLength] = new([pageLength]T)
 	}
-	return &t.pages[seq/tablePage][seq%tablePage]
+	return &t.pages[seq/pageLength][seq%pageLength]
 }

@@ -2,7 +2,6 @@ package tree
 
 import (
 	"errors"
-	"io"
 	"runtime"
 	"sync"
 	"time"
@@ -175,21 +174,3 @@ func (c *Content) readWide(s *store.Store, p []byte, off int64) error {
 	wg.Wait()
 	return errors.Join(errs...)
 }
-
-// Reader reads a Content. Release it when done.
-type Reader struct {
-	Ahead
-	store   *store.Store
-	content Content
-}
-
-// NewReader returns a Reader of c.
-func NewReader(s *store.Store, c Content) *Reader { return &Reader{store: s, content: c} }
-
-// ReadAt implements [io.ReaderAt].
-func (r *Reader) ReadAt(p []byte, off int64) (int, error) {
-	return (&Buffer{base: r.content, kept: r.content.Size, size: r.content.Size}).ReadAt(r.store, &r.Ahead, p, off)
-}
-
-// Section returns a reader of the bytes from start to end.
-func (r *Reader) Section(start, end int64) io.Reader { return io.NewSectionReader(r, start, end-start) }

@@ -67,11 +67,11 @@ func (c *cursor) descend(s *store.Store) error {
 		height = anyHeight
 	}
 	e := c.skip()
-	names := span{first: e.Name}
+	within := nameRange{first: e.Name}
 	if next, _ := c.peek(); next != nil {
-		names.limit = next.Name
+		within.limit = next.Name
 	}
-	p, err := names.load(s, e.Ref, height)
+	p, err := within.load(s, e.Ref, height)
 	if err == nil {
 		*c = append(*c, *p)
 	}

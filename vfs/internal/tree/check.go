@@ -144,7 +144,7 @@ func (c *Checker) page(ctx context.Context, o store.Object, v *verdict) error {
 		fits := c.describes(ctx, e)
 		if v.last = e.Name; p.height > 0 {
 			below := c.judge(ctx, e.Ref)
-			fits = fits && (below.far || below.height == p.height-1 && span{}.below(p, i).has(below.first, below.last))
+			fits = fits && (below.far || below.height == p.height-1 && nameRange{}.below(p, i).has(below.first, below.last))
 			v.last = max(v.last, below.last)
 		}
 		if !fits {

@@ -24,29 +24,29 @@ func loadPage(s *store.Store, ref store.Digest, height int) (*page, error) {
 
 var errOutOfOrder = errors.New("a page's names are not those that its parent leaves to it")
 
-// A span is the names that a page may have: from the first, and unless that is empty, up to the limit.
+// A nameRange is the names that a page may have: from the first, and unless that is empty, up to the limit.
 // Held to it, no name comes twice in a directory, and a listing loads no page twice.
-type span struct{ first, limit string }
+type nameRange struct{ first, limit string }
 
-func (names span) has(first, last string) bool {
-	return first >= names.first && (names.limit == "" || last < names.limit)
+func (within nameRange) has(first, last string) bool {
+	return first >= within.first && (within.limit == "" || last < within.limit)
 }
 
-// load is loadPage for one that must be within the span.
-func (names span) load(s *store.Store, ref store.Digest, height int) (*page, error) {
+// load is loadPage for one that must be within the range.
+func (within nameRange) load(s *store.Store, ref store.Digest, height int) (*page, error) {
 	p, err := loadPage(s, ref, height)
-	if err == nil && !names.has(p.entries[0].Name, p.entries[len(p.entries)-1].Name) {
+	if err == nil && !within.has(p.entries[0].Name, p.entries[len(p.entries)-1].Name) {
 		return nil, fmt.Errorf("object %s: %w: %w", ref, store.ErrDamaged, errOutOfOrder)
 	}
 	return p, err
 }
 
-// below returns the span of the page that an entry of p stands for.
-func (names span) below(p *page, i int) span {
-	if names.first = p.entries[i].Name; i+1 < len(p.entries) {
-		names.limit = p.entries[i+1].Name
+// below returns the range of the page that an entry of p stands for.
+func (within nameRange) below(p *page, i int) nameRange {
+	if within.first = p.entries[i].Name; i+1 < len(p.entries) {
+		within.limit = p.entries[i+1].Name
 	}
-	return names
+	return within
 }
 
 // after returns the index of the first entry whose name sorts after name.
@@ -75,7 +75,7 @@ func Lookup(s *store.Store, dir store.Digest, name string) (e Entry, found bool,
 
 // List yields a directory's entries whose names sort after the given one. They must not be changed.
 func List(s *store.Store, dir store.Digest, after string) iter.Seq2[*Entry, error] {
-	return func(yield func(*Entry, error) bool) { lister{s, after, false, yield}.list(dir, anyHeight, span{}) }
+	return func(yield func(*Entry, error) bool) { lister{s, after, false, yield}.list(dir, anyHeight, nameRange{}) }
 }
 
 // ListFrom is List from a name on, or from a little before.
@@ -100,7 +100,7 @@ func ListLinked(s *store.Store, dir Entry) iter.Seq2[*Entry, error] {
 				}
 			}
 			return yield(e, err) && err == nil
-		}}.list(dir.Ref, anyHeight, span{})
+		}}.list(dir.Ref, anyHeight, nameRange{})
 	}
 }
 
@@ -111,11 +111,11 @@ type lister struct {
 	yield      func(*Entry, error) bool
 }
 
-func (l lister) list(ref store.Digest, height int, names span) (more bool) {
+func (l lister) list(ref store.Digest, height int, within nameRange) (more bool) {
 	if ref.IsZero() {
 		return true
 	}
-	p, err := names.load(l.store, ref, height)
+	p, err := within.load(l.store, ref, height)
 	if err != nil {
 		l.yield(nil, err)
 		return false
@@ -130,7 +130,7 @@ func (l lister) list(ref store.Digest, height int, names span) (more bool) {
 		case p.height == 0:
 			more = l.yield(e, nil)
 		default:
-			more = l.list(e.Ref, p.height-1, names.below(p, i))
+			more = l.list(e.Ref, p.height-1, within.below(p, i))
 		}
 	}
 	return more
