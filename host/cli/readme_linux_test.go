@@ -52,15 +52,13 @@ func TestIntegrationTheREADMEsCommands(t *testing.T) {
 	build := exec.Command("go", "build", "-o", filepath.Join(u.dir, "bin/wreck.wasm"), "../../wasi/internal/guests/wreck")
 	build.Env = append(os.Environ(), "GOOS=wasip1", "GOARCH=wasm")
 	check(build.Run())
-	u.want("", `mkdir -p ~/project/src && cd ~/project && echo '// TODO: write it' > src/main.go && seq 3000 > server.log &&
-		printf 'test:\n\t@echo tested in $$PWD\n' > Makefile && cp -a ~/project ~/before`)
+	u.want("", `mkdir -p ~/project/src && echo '// TODO: write it' > ~/project/src/main.go && cp -a ~/project ~/before`)
 
-	script := "set -e\n" + strings.Join(slices.DeleteFunc(readmeLines(t, "sh"), isMake), "\n")
-	out, err := u.shell(strings.ReplaceAll(script, "cairn bench ", "cairn bench --duration 1ms ")).CombinedOutput()
+	out, err := u.shell("set -e\n" + strings.Join(slices.DeleteFunc(readmeLines(t, "sh"), isMake), "\n")).CombinedOutput()
 	if err != nil {
 		t.Fatalf("%v:\n%s", err, out)
 	}
-	for _, want := range []string{"/src/main.go:1:// TODO", "+./src/main.go:1:// TODO", "tested in /workspace", "sequential"} {
+	for _, want := range []string{"/src/main.go:1:// TODO", "+./src/main.go:1:// TODO", "1 emptied", "\nsrc\ntodo.txt\n"} {
 		if !strings.Contains(string(out), want) {
 			t.Errorf("they did not print %q:\n%s", want, out)
 		}
