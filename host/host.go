@@ -8,12 +8,10 @@ package host
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"io"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -26,7 +24,6 @@ import (
 	"github.com/cairn/cairn/store/remote"
 	"github.com/cairn/cairn/vfs"
 	"github.com/cairn/cairn/vfs/connector"
-	"github.com/cairn/cairn/vfs/source"
 	"github.com/cairn/cairn/wasi"
 )
 
@@ -142,42 +139,6 @@ func (h *Host) Dir() string { return h.store.Dir() }
 
 // Err returns why the store can take no more writes, or nil if it can: see [store.Store.Err].
 func (h *Host) Err() error { return h.store.Err() }
-
-// CreateOptions say what an import leaves out, for good, and give a new workspace its limits.
-type CreateOptions struct {
-	source.Options
-	vfs.Limits
-	Policy string // see [ReadPolicy]
-}
-
-// Create durably makes a workspace from a host directory or an archive, or an empty one if from is "".
-// Opts may be nil. If it fails or is cancelled there is no workspace.
-func (h *Host) Create(ctx context.Context, name, from string, opts *CreateOptions) (*Workspace, error) {
-	if err := h.workspaces.CheckNew(name); err != nil {
-		return nil, err
-	}
-	opts = cmp.Or(opts, &CreateOptions{})
-	setup := &vfs.CreateOptions{Limits: opts.Limits}
-	origin, err := filepath.Abs(from)
-	if err != nil && from != "" {
-		return nil, err
-	}
-	var kept settings
-	read := source.Unpack
-	if info, err := os.Stat(from); err == nil && info.IsDir() {
-		read, setup.Source = source.Import, vfs.Source{Dir: origin, Exclude: opts.Exclude, GitIgnore: opts.GitIgnore}
-	} else if from != "" {
-		kept.Archive = []byte(origin)
-	}
-	var tree vfs.Tree
-	if setup.Settings, err = kept.withPolicy(opts.Policy, setup.Source.Dir); err == nil && from != "" {
-		tree, err = read(ctx, h.store, from, &opts.Options)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return h.wrap(h.workspaces.Create(name, tree, setup))
-}
 
 func (h *Host) wrap(w *vfs.Workspace, err error) (*Workspace, error) {
 	if err != nil {

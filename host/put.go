@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"math"
@@ -13,8 +12,6 @@ import (
 	"slices"
 	"strings"
 	"syscall"
-
-	"github.com/dustin/go-humanize"
 
 	"github.com/cairn/cairn/vfs"
 	"github.com/cairn/cairn/vfs/source"
@@ -92,7 +89,7 @@ func (w *Workspace) spool(ctx context.Context, files *vfs.Files, path string, r 
 	}
 	t, err = source.Read(ctx, w.host.store, io.LimitReader(r, room+1), info.Mode)
 	if err == nil && t.Usage().Bytes > room {
-		err = fmt.Errorf("%w: %w of %s", syscall.ENOSPC, vfs.ErrQuota, humanize.IBytes(uint64(quota)))
+		err = overQuota(quota)
 	}
 	if err != nil {
 		err = &fs.PathError{Op: "write", Path: path, Err: err}

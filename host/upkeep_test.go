@@ -1,11 +1,14 @@
 package host_test
 
 import (
+	"archive/tar"
 	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"runtime"
 	"testing"
 	"testing/synctest"
@@ -44,6 +47,22 @@ func TestAnEndlessWriteEndsAtTheQuota(t *testing.T) {
 			t.Error(err)
 		}
 	}
+}
+
+func TestAnArchiveIsUnpackedOnlyAsFarAsTheQuota(t *testing.T) {
+	h, _ := open(t)
+	const size, quota = 6 << 20, 256 << 10
+	var archive bytes.Buffer
+	w := tar.NewWriter(&archive)
+	check(w.WriteHeader(&tar.Header{Name: "big", Mode: 0o644, Size: size}))
+	must(io.CopyN(w, rand.NewChaCha8([32]byte{}), size))
+	path := filepath.Join(t.TempDir(), "a.tar")
+	check(errors.Join(w.Close(), os.WriteFile(path, archive.Bytes(), 0o644)))
+	_, err := h.Create(t.Context(), "small", path, &host.CreateOptions{Limits: vfs.Limits{Quota: vfs.Quota{Bytes: quota}}})
+	if stored := must(h.Stats(t.Context())).StoredBytes; !errors.Is(err, vfs.ErrQuota) || stored > size/2 {
+		t.Errorf("got %v, having stored %d bytes", err, stored)
+	}
+	must(h.Create(t.Context(), "exact", path, &host.CreateOptions{Limits: vfs.Limits{Quota: vfs.Quota{Bytes: size}}}))
 }
 
 func TestStatsSayWhatHoldsTheBytes(t *testing.T) {

@@ -1,0 +1,72 @@
+package host
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"syscall"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/cairn/cairn/vfs"
+	"github.com/cairn/cairn/vfs/source"
+)
+
+// CreateOptions say what an import leaves out, for good, and give a new workspace its limits.
+type CreateOptions struct {
+	source.Options
+	vfs.Limits
+	Policy string // see [ReadPolicy]
+}
+
+// Create durably makes a workspace from a host directory or an archive, or an empty one if from is "".
+// Opts may be nil. If it fails or is cancelled there is no workspace.
+func (h *Host) Create(ctx context.Context, name, from string, opts *CreateOptions) (*Workspace, error) {
+	if err := h.workspaces.CheckNew(name); err != nil {
+		return nil, err
+	}
+	opts = cmp.Or(opts, &CreateOptions{})
+	setup := &vfs.CreateOptions{Limits: opts.Limits}
+	origin, err := filepath.Abs(from)
+	if err != nil && from != "" {
+		return nil, err
+	}
+	var kept settings
+	read := source.Unpack
+	if info, err := os.Stat(from); err == nil && info.IsDir() {
+		read, setup.Source = source.Import, vfs.Source{Dir: origin, Exclude: opts.Exclude, GitIgnore: opts.GitIgnore}
+	} else if from != "" {
+		kept.Archive = []byte(origin)
+	}
+	var tree vfs.Tree
+	if setup.Settings, err = kept.withPolicy(opts.Policy, setup.Source.Dir); err == nil && from != "" {
+		ctx, stop := context.WithCancelCause(ctx)
+		defer stop(nil)
+		tree, err = read(ctx, h.store, from, opts.withinQuota(stop))
+	}
+	if err != nil {
+		return nil, err
+	}
+	return h.wrap(h.workspaces.Create(name, tree, setup))
+}
+
+// withinQuota stops an import that has read more than would fit, since a small archive can unpack to any size.
+func (o *CreateOptions) withinQuota(stop context.CancelCauseFunc) *source.Options {
+	opts := o.Options
+	if quota := o.Quota.Bytes; quota > 0 {
+		opts.Progress = func(files, bytes int64) {
+			if bytes > quota {
+				stop(overQuota(quota))
+			} else if o.Progress != nil {
+				o.Progress(files, bytes)
+			}
+		}
+	}
+	return &opts
+}
+
+func overQuota(bytes int64) error {
+	return fmt.Errorf("%w: %w of %s", syscall.ENOSPC, vfs.ErrQuota, humanize.IBytes(uint64(bytes)))
+}
