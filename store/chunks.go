@@ -1,12 +1,12 @@
 package store
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"runtime"
+	"slices"
 	"sync"
 
 	"github.com/cairn/cairn/store/internal/cdc"
@@ -138,9 +138,13 @@ func (r *chunkReader) consume(rec record) error {
 	if c.Size < 0 || c.Size > cdc.MaxSize {
 		return errBadRecord
 	}
-	// A whole chunk is decoded in place: what the decoder scribbles after it is filled in later.
-	data, whole := r.p, int64(r.wanted()) == c.Size
-	if !whole {
+	// A whole chunk is decoded in place: what the decoder scribbles after it is filled in later. One for the cache
+	// never is, since the caller may be using its buffer for another read too.
+	data, inPlace := r.p, false
+	keep := r.store.passing && cache.Recurs(c.Digest) || !r.store.passing && cache.Wants(c.Digest, int(c.Size))
+	if keep {
+		data = slices.Grow([]byte(nil), int(c.Size)+decodeSlack)
+	} else if inPlace = int64(r.wanted()) == c.Size; !inPlace {
 		buf := partBuffers.Get().(*[cdc.MaxSize + decodeSlack]byte)
 		defer partBuffers.Put(buf)
 		data = buf[:]
@@ -149,11 +153,11 @@ func (r *chunkReader) consume(rec record) error {
 	if err := rec.chunk(data); err != nil {
 		return err
 	}
-	if !whole {
+	if !inPlace {
 		copy(r.p, data[r.skip:])
 	}
-	if r.store.passing && cache.Recurs(c.Digest) || !r.store.passing && cache.Wants(c.Digest, len(data)) {
-		cache.AddBytes(c.Digest, bytes.Clone(data))
+	if keep {
+		cache.AddBytes(c.Digest, data)
 	}
 	r.advance()
 	return nil

@@ -152,19 +152,24 @@ func (d *delivery) load(ctx context.Context, found remote.Name) (err error) {
 		}
 	}
 	slices.SortStableFunc(d.labels, func(a, b record.Pin) int { return cmp.Compare(a.Number, b.Number) })
+	if err := checkLinks(d.hold, d.Tree, d.Base); err != nil {
+		return err
+	}
 	for _, top := range []store.Digest{d.Tree, d.Base} {
-		tops, err := delta.LoadRoots(d.hold, top)
-		if err == nil {
-			err = tree.CheckLinks(&tops[0])
-		}
-		if err != nil {
-			return err
-		}
 		if o, err := d.hold.Get(top); err == nil {
 			_, _ = d.hold.Put(o) // it only lets the workspace open without the remote
 		}
 	}
 	return nil
+}
+
+// checkLinks is also for a push, which must not send what no pull would take.
+func checkLinks(s *store.Store, trees ...store.Digest) error {
+	tops, err := delta.LoadRoots(s, trees...)
+	for i := 0; i < len(tops) && err == nil; i++ {
+		err = tree.CheckLinks(&tops[i])
+	}
+	return err
 }
 
 func (d *delivery) checkPin(pin record.Pin) error {

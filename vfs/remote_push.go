@@ -44,6 +44,9 @@ func (w *Workspace) Push(ctx context.Context, snapshot string, to *remote.Remote
 	hold, peer := w.store.Hold(), exchangeOf(to, name)
 	defer hold.Release()
 	pin, rec, err := w.toPush(hold, snapshot)
+	if err == nil {
+		err = checkLinks(hold, pin.Tree, pin.Base)
+	}
 	if err != nil {
 		return sent, err
 	}

@@ -23,7 +23,7 @@ there; you review what they did, and apply it to the project or undo it.
 WS is a workspace's name. REF is WS, or WS@SNAPSHOT, where SNAPSHOT is a label, the start of an id,
 "base" or "fork"; a checkpoint's id with "^" after it is the moment before.
 A PATH is inside the workspace, with or without its leading slash.
-Write a SIZE as 4096 or 512MiB, and a DURATION as 30s or 7d.
+Write a SIZE as 4096 or 512MiB, and a DURATION as 30s or 7d. On a small machine, set CAIRN_MEMORY=128MiB.
 The exit status is 0 if it is done, 1 for no match, a conflict or damage, and 2 for any other error.`
 
 // execute runs one command line and returns its exit status.

@@ -109,8 +109,9 @@ func watchSignals() *signals {
 			case diverted != nil:
 				offer(*diverted, got)
 			default:
-				signal.Stop(arrived)
 				cancel(daemon.Signal(got.(syscall.Signal)))
+				time.Sleep(200 * time.Millisecond) // timeout sends each signal twice
+				signal.Stop(arrived)
 				return
 			}
 		}

@@ -27,6 +27,7 @@ func Open(fs vfs.FS, dir string, create bool, cacheSize int64) (*DB, error) {
 		FormatMajorVersion:    pebble.FormatWALSyncChunks,
 		CacheSize:             cacheSize,
 		MemTableSize:          uint64(min(4<<20, cacheSize/5)),
+		MaxOpenFiles:          500, // with those of package direct, under the usual limit of 1,024
 		MaxManifestFileSize:   256 << 10,
 		L0StopWritesThreshold: 1000, // a nearly full disk holds compactions up, and must not hang writers
 		Cleaner:               noRecycling{},

@@ -8,7 +8,7 @@ import (
 	"github.com/cairn/cairn/store"
 )
 
-// maxLinked is the most hard-linked names that one copy, import or pull brings. Each is held in memory.
+// maxLinked is the most hard-linked names that one copy, import, push or pull brings. Each is held in memory.
 const maxLinked = 1 << 22
 
 // CheckLinks refuses a tree that has too many hard links to bring into a workspace.
