@@ -11,12 +11,7 @@ func TestReadsThatShareABufferSpoilNoLaterRead(t *testing.T) {
 		t.Skip("it is a race, on purpose")
 	}
 	s, streams := memory(t, nil), [][]byte{text(1, 4<<20), text(2, 4<<20)}
-	chunks := make([][]Chunk, len(streams))
-	for i, stream := range streams {
-		c := s.NewChunker(func(c Chunk) error { chunks[i] = append(chunks[i], c); return nil })
-		must(c.Write(stream))
-		check(c.End())
-	}
+	chunks := [][]Chunk{putStream(s, streams[0], 1<<20), putStream(s, streams[1], 1<<20)}
 	var wg sync.WaitGroup
 	shared := make([]byte, 64<<10)
 	for i := range streams {

@@ -1,6 +1,8 @@
 package db
 
 import (
+	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -39,7 +41,9 @@ func (fs carefulFS) Create(name string, category vfs.DiskWriteCategory) (vfs.Fil
 	case err != nil:
 		return nil, err
 	case category == "pebble-compaction":
-		return &yieldingFile{File: f, room: fs.room}, nil
+		return &yieldingFile{File: gathering(f), room: fs.room}, nil
+	case strings.HasSuffix(name, ".sst"):
+		f = gathering(f)
 	}
 	return plainFile{f}, nil
 }
@@ -48,6 +52,26 @@ func (fs carefulFS) Create(name string, category vfs.DiskWriteCategory) (vfs.Fil
 type plainFile struct{ vfs.File }
 
 func (plainFile) Preallocate(_, _ int64) error { return nil }
+
+// A gatheringFile is a table being written. Pebble would make a system call for each block.
+type gatheringFile struct {
+	vfs.File
+	waiting *bufio.Writer
+}
+
+func gathering(f vfs.File) vfs.File { return gatheringFile{f, bufio.NewWriterSize(f, 128<<10)} }
+
+func (f gatheringFile) Write(p []byte) (int, error) { return f.waiting.Write(p) }
+func (f gatheringFile) Sync() error                 { return cmp.Or(f.waiting.Flush(), f.File.Sync()) }
+func (f gatheringFile) SyncData() error             { return cmp.Or(f.waiting.Flush(), f.File.SyncData()) }
+func (f gatheringFile) Close() error                { return cmp.Or(f.waiting.Flush(), f.File.Close()) }
+
+func (f gatheringFile) SyncTo(length int64) (fullSync bool, err error) {
+	if err := f.waiting.Flush(); err != nil {
+		return false, err
+	}
+	return f.File.SyncTo(length)
+}
 
 // A yieldingFile fails before it takes the room that the log needs. A compaction can be tried again.
 type yieldingFile struct {

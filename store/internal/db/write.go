@@ -116,7 +116,7 @@ func (d *DB) buildTable(name string, pdb *pebble.DB, fill func(*sstable.Writer) 
 	}
 	opts := d.opts.MakeWriterOptions(0, pdb.TableFormat())
 	opts.FilterPolicy = nil // these keys are only looked for where they are
-	w := sstable.NewWriter(objstorageprovider.NewFileWritable(f), opts)
+	w := sstable.NewWriter(objstorageprovider.NewFileWritable(gathering(f)), opts)
 	return errors.Join(fill(w), w.Close())
 }
 
