@@ -141,6 +141,7 @@ func (d *decoder) entry(e *Entry) {
 	}
 	if flags&hasLink != 0 {
 		e.Link, e.Nlink = d.uint64(), uint32(d.count(1<<32-1))
+		d.require(e.Link != 0)
 	} else if flags&hasSalt != 0 {
 		e.Salt = d.uint64()
 	}

@@ -4,7 +4,6 @@ import (
 	"archive/tar"
 	"archive/zip"
 	"bytes"
-	"compress/gzip"
 	"context"
 	"encoding/json"
 	"errors"
@@ -24,6 +23,8 @@ import (
 	"unicode/utf8"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/klauspost/compress/gzip" // which, like GNU's and unlike Go's, refuses reserved flags
 
 	"github.com/cairn/cairn/store"
 	"github.com/cairn/cairn/vfs"
@@ -422,7 +423,7 @@ func FuzzArchives(f *testing.F) {
 		if z, err := gzip.NewReader(strings.NewReader(data)); err == nil {
 			plain, err := io.ReadAll(io.LimitReader(z, 1<<20))
 			if o := r.run(t, data, allAtOnce, "zcat"); err == nil && o.err == nil && o.stdout != string(plain) {
-				t.Fatalf("zcat gives %+v, want %q", o, plain)
+				t.Fatalf("zcat gives %+v, want %.200q", o, plain)
 			}
 		}
 	})

@@ -10,8 +10,9 @@ const strayByte = 0xdc00
 
 func isStray(c rune) bool { return c&^0xff == strayByte }
 
+// decode returns a size of 0 for an empty text.
 func decode(text []byte, bytewise bool) (c rune, size int) {
-	if c, size = utf8.DecodeRune(text); c >= utf8.RuneSelf && (size == 1 || bytewise) {
+	if c, size = utf8.DecodeRune(text); c >= utf8.RuneSelf && (size == 1 || bytewise && size > 0) {
 		return strayByte + rune(text[0]), 1
 	}
 	return c, size
