@@ -93,7 +93,7 @@ func statWarm(b *bench) {
 			})
 		}
 		if sizes[0] != sizes[1] {
-			check(fmt.Errorf("Stat found %d bytes, and os.Stat %d", sizes[0], sizes[1]))
+			check(fmt.Errorf("cairn found %d bytes, and os.Stat %d", sizes[0], sizes[1]))
 		}
 		n := time.Duration(len(paths))
 		b.atMost("Stat of a warm path", ours.over(theirs), 1, "of os.Stat", fmt.Sprintf("%v; os.Stat %v", ours.median()/n, theirs.median()/n))

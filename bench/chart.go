@@ -26,7 +26,7 @@ var (
 
 type chart struct{ bytes.Buffer }
 
-func (c *chart) printf(format string, args ...any) { fmt.Fprintf(c, format+"\n", args...) }
+func (c *chart) printf(format string, args ...any) { fmt.Fprintf(&c.Buffer, format+"\n", args...) }
 
 func (c *chart) text(x, y int, anchor, text string) {
 	c.printf(`<text x="%d" y="%d" text-anchor="%s">%s</text>`, x, y, anchor, text)

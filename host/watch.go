@@ -24,12 +24,12 @@ type WatchOptions struct {
 	Ready func()
 }
 
-// WatchOptions yields changes as they are committed, until ctx ends or the workspace is dropped: see [vfs.Watcher].
+// Watch yields changes as they are committed, until ctx ends or the workspace is dropped: see [vfs.Watcher].
 func (w *Workspace) Watch(ctx context.Context, q WatchOptions) iter.Seq2[vfs.Event, error] {
 	return w.watch(ctx, q, w.Files, func(string) bool { return false })
 }
 
-// WatchOptions is [Workspace.Watch], without what the policy hides when the change is made.
+// Watch is [Workspace.Watch], without what the policy hides when the change is made.
 func (v *View) Watch(ctx context.Context, q WatchOptions) iter.Seq2[vfs.Event, error] {
 	v.call.pending()
 	return v.w.watch(ctx, q, v.quiet, func(path string) bool {

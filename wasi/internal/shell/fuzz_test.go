@@ -22,9 +22,8 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"mvdan.cc/sh/v3/syntax"
-
 	"github.com/klauspost/compress/gzip" // which, like GNU's and unlike Go's, refuses reserved flags
+	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/cairn/cairn/store"
 	"github.com/cairn/cairn/vfs"

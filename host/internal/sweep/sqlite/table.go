@@ -73,6 +73,7 @@ func (t *table) exec(sql string) error {
 	return t.check(withText(sql, func(c *C.char) C.int { return C.sqlite3_exec(t.db, c, nil, nil, nil) }))
 }
 
+//nolint:gocritic // it objects to the checks that cgo adds
 func connect(path, setup, statement string) (*table, error) {
 	const flags = C.SQLITE_OPEN_READWRITE | C.SQLITE_OPEN_CREATE | C.SQLITE_OPEN_NOMUTEX
 	t := &table{}
