@@ -43,7 +43,7 @@ func (r *Remote) fetchAll(ctx context.Context, wants []want, fn func([]outcome) 
 		wants = wants[n:]
 		group.Go(func() error {
 			data, err := r.get(running, together[0].pack, start, end-start)
-			if err != nil && !errors.Is(err, store.ErrDamaged) {
+			if err != nil && (running.Err() != nil || !errors.Is(err, store.ErrDamaged)) { // what cancelled it may be another pack's damage
 				return err
 			}
 			outcomes := make([]outcome, len(together))
