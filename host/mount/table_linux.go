@@ -17,9 +17,13 @@ type tableRow struct {
 }
 
 // mountTable lists a mount after any that it covers. It is empty without /proc.
-func mountTable() (rows []tableRow) {
+func mountTable() []tableRow {
 	text, _ := os.ReadFile("/proc/self/mountinfo")
-	for line := range strings.Lines(string(text)) {
+	return parseTable(string(text))
+}
+
+func parseTable(text string) (rows []tableRow) {
+	for line := range strings.Lines(text) {
 		head, tail, _ := strings.Cut(line, " - ")
 		place, kind := strings.Split(head, " "), strings.Split(tail, " ")
 		if len(place) < 5 || len(kind) < 2 {
