@@ -7,6 +7,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"sync"
+	"sync/atomic"
 
 	"github.com/cairn/cairn/store/internal/db"
 )
@@ -33,6 +34,7 @@ type Derived struct {
 	store *shared
 	kind  byte
 	load  sync.Once
+	lent  atomic.Int64 // bytes in summaries
 
 	mu     sync.RWMutex
 	known  map[DerivedKey][]byte
@@ -118,16 +120,26 @@ func (d *Derived) remember(k DerivedKey, value []byte) {
 
 // Get returns a value, or nil.
 func (d *Derived) Get(k DerivedKey) []byte {
+	value, mayBeOnDisk, _ := d.inMemory(k)
+	if mayBeOnDisk {
+		return d.fetch(k)
+	}
+	return value
+}
+
+// inMemory returns a value, or else whether to ask the disk, and how many bytes the kind has there.
+func (d *Derived) inMemory(k DerivedKey) (value []byte, mayBeOnDisk bool, stored int64) {
 	d.load.Do(d.loadAll)
 	d.mu.RLock()
-	value, ask := d.known[k], d.onDisk == nil
-	if value == nil && !ask {
-		_, ask = d.onDisk[k.fingerprint()]
+	defer d.mu.RUnlock()
+	if value = d.known[k]; value != nil {
+		return value, false, 0
 	}
-	d.mu.RUnlock()
-	if value != nil || !ask {
-		return value
-	}
+	_, hasLeft := d.onDisk[k.fingerprint()]
+	return nil, hasLeft || d.onDisk == nil, d.stored
+}
+
+func (d *Derived) fetch(k DerivedKey) (value []byte) {
 	if d.store.db.Get(d.key(k), func(v []byte) error { value = bytes.Clone(v); return nil }) != nil {
 		return nil
 	}

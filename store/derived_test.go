@@ -87,3 +87,43 @@ func TestDerivedValuesThatAFullDiskRefusedUseNoneOfTheirShare(t *testing.T) {
 		}
 	}
 }
+
+func TestALongJobGetsSummariesOfWhatIsNotInMemory(t *testing.T) {
+	s := must(Open(t.TempDir(), &Options{CacheSize: 64 << 10}))
+	defer s.Close()
+	d, digest := s.Derived(FirstCostlyKind), func(i int) Digest { return Digest(noise(byte(i), 32*(1+i/256))[32*(i/256):]) }
+	for i := range 600 {
+		of := digest(i)
+		d.Put(DerivedKey{Of: of, Variant: 1}, []byte("another variant"))
+		d.Put(DerivedKey{Of: of}, bytes.Repeat(of[28:], 50))
+	}
+	d.Flush()
+	job := func(count int) (summarized int, end func()) {
+		get, end := d.Summaries(4, func(into, value []byte) bool { return copy(into, value) == 4 })
+		for i := range count {
+			of := digest(i)
+			value, isSummary := get(of)
+			want := bytes.Repeat(of[28:], 50)
+			if isSummary {
+				summarized, want = summarized+1, want[:4]
+			}
+			if !bytes.Equal(value, want) {
+				t.Fatalf("value %d is %x, want %x", i, value, want)
+			}
+		}
+		if value, _ := get(digest(600)); value != nil {
+			t.Errorf("one that was never put is %x", value)
+		}
+		return summarized, end
+	}
+	short, _ := job(3)
+	first, endFirst := job(600)
+	second, endSecond := job(600) // 20 bytes for each: the two do not fit in 16 KiB
+	if short != 0 || first < 450 || second == 0 || second > 220 {
+		t.Errorf("a short job had %d summaries, a long one %d, and one beside it %d", short, first, second)
+	}
+	endFirst()
+	if endSecond(); d.lent.Load() != 0 {
+		t.Errorf("%d bytes were not given back", d.lent.Load())
+	}
+}

@@ -87,7 +87,7 @@ func Grep(ctx context.Context, files *vfs.Files, q GrepQuery) iter.Seq2[Line, er
 			yield(Line{}, err)
 			return
 		}
-		defer func() { g.filters.Load().flush() }()
+		defer g.close()
 		ctx, cancel := context.WithCancel(ctx)
 		var wg sync.WaitGroup
 		defer wg.Wait()
@@ -155,6 +155,9 @@ type grep struct {
 	trigrams *filter.Query
 	filters  atomic.Pointer[storeFilters] // of the last file's store
 	learned  atomic.Int64                 // bytes
+
+	mu     sync.Mutex
+	stores []*storeFilters
 }
 
 func newGrep(files *vfs.Files, q GrepQuery) (g *grep, err error) {

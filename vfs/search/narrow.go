@@ -3,6 +3,7 @@ package search
 import (
 	"bytes"
 	"context"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/cairn/cairn/store"
@@ -18,27 +19,36 @@ const (
 )
 
 // filtersOf returns nil for a masked file: what filters say of its secrets would show in a search's time.
-func (g *grep) filtersOf(content tree.Stored) *store.Derived {
+func (g *grep) filtersOf(content tree.Stored) *storeFilters {
 	s, c, mask := content.Parts()
 	if c == nil || mask != 0 || c.Ref.IsZero() || g.Invert {
 		return nil
 	}
-	filters := g.filters.Load()
-	if filters == nil || !filters.store.Is(s) {
-		filters = &storeFilters{s, s.Derived(filter.Kind)}
-		g.filters.Swap(filters).flush()
+	if filters := g.filters.Load(); filters != nil && filters.store.Is(s) {
+		return filters
 	}
-	return filters.Derived
+	return g.switchTo(s)
 }
 
 type storeFilters struct {
 	store *store.Store
-	*store.Derived
+	*filter.Sieve
 }
 
-func (f *storeFilters) flush() {
-	if f != nil {
-		f.Flush()
+func (g *grep) switchTo(s *store.Store) *storeFilters {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	i := slices.IndexFunc(g.stores, func(f *storeFilters) bool { return f.store.Is(s) })
+	if i < 0 {
+		i, g.stores = len(g.stores), append(g.stores, &storeFilters{s, g.trigrams.Sieve(s)})
+	}
+	g.filters.Store(g.stores[i])
+	return g.stores[i]
+}
+
+func (g *grep) close() {
+	for _, f := range g.stores {
+		f.Close()
 	}
 }
 
@@ -49,7 +59,7 @@ func (g *grep) narrow(content tree.Stored, named bool) (form filter.Form, ranges
 		return filter.Unusual, nil, false
 	}
 	s, c, _ := content.Parts()
-	switch form, ranges = g.trigrams.Plan(filters, s, c); {
+	switch form, ranges = filters.Plan(s, c); {
 	case form != filter.Plain && g.Decoder != nil, form > filter.Binary, form == filter.Binary && named:
 		return form, nil, false
 	}
@@ -75,5 +85,5 @@ func (g *grep) rulesOut(ctx context.Context, e entry, scratch *block) bool {
 
 func (g *grep) learn(ctx context.Context, content tree.Stored) {
 	s, c, _ := content.Parts()
-	filter.Learn(ctx, g.filtersOf(content), s, c, func(n int64) bool { return g.learned.Add(n) <= maxLearned })
+	g.filtersOf(content).Learn(ctx, s, c, func(n int64) bool { return g.learned.Add(n) <= maxLearned })
 }

@@ -174,3 +174,28 @@ func TestEachNULOfANamedFileEndsALine(t *testing.T) {
 		}
 	}
 }
+
+func TestFiltersThatDoNotFitInMemoryServeAsWell(t *testing.T) {
+	s := must(store.Open(t.TempDir(), &store.Options{CacheSize: 96 << 10}))
+	defer s.Close()
+	w := must(vfs.NewWorkspaces(s, nil).Create("w", vfs.Tree{}, nil))
+	check(errors.Join(w.WriteFile("f", []byte(log(1, 200_000)), 0o644), w.Sync())) // filters may take a share of the disk
+	text, random := log(2, 2000), rand.New(rand.NewPCG(3, 0))
+	files := inChunks(s, text, func() int { return 20 + random.IntN(300) })
+	grep(files, search.GrepQuery{Pattern: "to learn them"})
+	lines := strings.Split(text, "\n")
+	for i := range 100 {
+		var some []string // so that there are from a few trigrams to the most
+		for range 1 + i%8 {
+			some = append(some, lines[random.IntN(2000)][8:8+4+random.IntN(20)])
+		}
+		q := search.GrepQuery{Pattern: strings.Join(some, "|")}
+		if got, want := grep(files, q), plainGrep(text, q); !slices.Equal(got, want) {
+			t.Fatalf("%+v: got %q, want %q", q, got, want)
+		}
+	}
+	opened := 0
+	if grep(vfs.NewFiles(opens{files.Unwrap(), &opened}), search.GrepQuery{Pattern: "a needle in there"}); opened != 0 {
+		t.Error("the file was not ruled out")
+	}
+}

@@ -132,10 +132,14 @@ func trigramsOf(chunk []byte) []byte {
 	return bitmap
 }
 
-// fits reports whether f could be the filter of a chunk of some size. It must hold before any other method is called.
+// isWhole must hold before any other method is called.
+func (f filter) isWhole() bool {
+	return len(f) >= atBitmap && bits.OnesCount(uint(len(f)-atBitmap)) <= 1 && (len(f)-atBitmap)%8 == 0
+}
+
+// fits reports whether f could be the filter of a chunk of some size. This and the methods below need only what is before atHead.
 func (f filter) fits(size int64) bool {
-	return len(f) >= atBitmap && bits.OnesCount(uint(len(f)-atBitmap)) <= 1 && (len(f)-atBitmap)%8 == 0 &&
-		f.afterLine(atFirstLine) <= f.afterLine(atLastLine) && f.afterLine(atLastLine) <= size
+	return f.afterLine(atFirstLine) <= f.afterLine(atLastLine) && f.afterLine(atLastLine) <= size
 }
 
 // afterLine returns the offset after the newline that a field gives.

@@ -12,8 +12,9 @@ import (
 )
 
 // Learn makes the filters that a file lacks, as far as its first NUL, for as long as spend allows so many more bytes.
-func Learn(ctx context.Context, filters *store.Derived, s *store.Store, c *tree.Content, spend func(int64) bool) {
+func (v *Sieve) Learn(ctx context.Context, s *store.Store, c *tree.Content, spend func(int64) bool) {
 	const batchSize = 256 << 10
+	filters := v.filters
 	var wg sync.WaitGroup
 	defer wg.Wait()
 	turns := make(chan struct{}, runtime.GOMAXPROCS(0))
@@ -24,7 +25,7 @@ func Learn(ctx context.Context, filters *store.Derived, s *store.Store, c *tree.
 			break
 		}
 		f := filter(filters.Get(store.DerivedKey{Of: chunk.Digest}))
-		known := f.fits(chunk.Size)
+		known := f.isWhole() && f.fits(chunk.Size)
 		if known && f[atFlags]&hasNUL != 0 || !known && !spend(chunk.Size) {
 			break
 		}

@@ -51,22 +51,23 @@ type planner struct {
 }
 
 // Plan returns the ranges of a file in which a line may match. C must not be inline or empty.
-func (q *Query) Plan(filters *store.Derived, s *store.Store, c *tree.Content) (Form, []Range) {
-	p := planner{Query: q}
+func (v *Sieve) Plan(s *store.Store, c *tree.Content) (Form, []Range) {
+	p := planner{Query: v.query}
 	for chunk, err := range c.Chunks(s) {
 		if err != nil { // reading will meet it
 			return Unusual, nil
 		}
 		var f filter
+		var found findings
 		if !chunk.Digest.IsZero() {
-			if f = filters.Get(store.DerivedKey{Of: chunk.Digest}); !f.fits(chunk.Size) {
+			if f, found = v.lookUp(chunk.Digest); f == nil || !f.fits(chunk.Size) {
 				return Unknown, nil
 			}
 		}
 		if p.observe(chunk, f); p.form >= Binary {
 			return p.form, nil
 		}
-		p.add(chunk, f)
+		p.add(chunk, f, found)
 	}
 	if len(p.cut) > 0 {
 		p.form = Other
@@ -97,8 +98,8 @@ func (p *planner) observe(chunk store.Chunk, f filter) {
 	}
 }
 
-func (p *planner) add(chunk store.Chunk, f filter) {
-	present, end := p.in(f[atBitmap:]), p.at+chunk.Size
+func (p *planner) add(chunk store.Chunk, f filter, found findings) {
+	end := p.at + chunk.Size
 	for _, c := range f[atFirst : atFirst+min(chunk.Size, 2)] {
 		if p.last = p.last.roll(c); p.at > 0 {
 			p.present |= p.find(p.last) | p.find(p.last.capitals())
@@ -108,12 +109,12 @@ func (p *planner) add(chunk store.Chunk, f filter) {
 		p.last = p.last.roll(f[atHead-2]).roll(f[atHead-1])
 	}
 	if chunk.Newlines == 0 {
-		p.present |= present
+		p.present |= found.all
 	} else {
 		first, last := p.at+f.afterLine(atFirstLine), p.at+f.afterLine(atLastLine)
-		p.consider(Range{p.seam.Start, first, p.seam.Line}, p.present|present&p.in(f[atHead:atTail]), end)
-		p.consider(Range{first, last, p.line + 1}, present, end)
-		p.seam, p.present = Range{Start: last, Line: p.line + chunk.Newlines}, present&p.in(f[atTail:atBitmap])
+		p.consider(Range{p.seam.Start, first, p.seam.Line}, p.present|found.head, end)
+		p.consider(Range{first, last, p.line + 1}, found.all, end)
+		p.seam, p.present = Range{Start: last, Line: p.line + chunk.Newlines}, found.tail
 	}
 	p.at, p.line = end, p.line+chunk.Newlines
 }
