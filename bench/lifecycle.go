@@ -33,7 +33,7 @@ func forksAndCollection(b *bench) {
 
 	b.withHost("forks", func(h *host.Host) {
 		for _, name := range must(h.List()) {
-			check(h.Drop(name, true))
+			check(h.Drop(name, &host.DropOptions{Force: true}))
 		}
 		start := time.Now()
 		must(h.Collect(b.ctx))

@@ -24,7 +24,7 @@ const mountTarget = 1.5
 func (b *bench) withMount(store string, fn func(dir string)) {
 	b.withHost(store, func(h *host.Host) {
 		m := must(mount.New(b.ctx, h, "w", b.path("mounted"), nil))
-		defer func() { check(m.Close(nil)) }()
+		defer func() { check(m.Close()) }()
 		fn(m.Dir())
 	})
 }

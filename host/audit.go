@@ -35,7 +35,7 @@ type Call struct {
 	ID        string `json:"id"` // the default is random
 	Workspace string `json:"workspace,omitempty"`
 	Actor     string `json:"actor,omitempty"`
-	Door      string `json:"door"` // how it came: "mcp", "http", "cli" or "go"
+	Door      string `json:"door"` // how it came: "mcp", "http", "cli", "fuse", "nfs" or "go"
 	Action    string `json:"action"`
 	// Unadmitted keeps it in the store's own log, so that nobody can crowd out the entries of another's workspace.
 	Unadmitted bool `json:"unadmitted,omitempty"`

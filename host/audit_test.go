@@ -37,7 +37,7 @@ func TestAnEntryHasPathsAndIsDurableWithItsChange(t *testing.T) {
 		return errors.New("the contents")
 	}))
 	secret := must(h.AddToken(&host.Token{Rights: []host.Right{host.RightAdmin}}))
-	check(errors.Join(h.Drop("w", true), h.Close()))
+	check(errors.Join(h.Drop("w", &host.DropOptions{Force: true}), h.Close()))
 
 	for dir, outcome := range map[string]string{dir: "error", crashed: "unfinished"} {
 		h := must(host.Open(dir, nil))

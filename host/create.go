@@ -44,7 +44,7 @@ func (h *Host) Create(ctx context.Context, name, from string, opts *CreateOption
 	if setup.Settings, err = kept.withPolicy(opts.Policy, setup.Source.Dir); err == nil && from != "" {
 		ctx, stop := context.WithCancelCause(ctx)
 		defer stop(nil)
-		tree, err = read(ctx, h.store, from, opts.withinQuota(stop))
+		tree, err = read(ctx, h.store, from, withinRoom(opts.Options, opts.Quota.Bytes, opts.Quota.Bytes, stop))
 	}
 	if err != nil {
 		return nil, err
@@ -52,15 +52,14 @@ func (h *Host) Create(ctx context.Context, name, from string, opts *CreateOption
 	return h.wrap(h.workspaces.Create(name, tree, setup))
 }
 
-// withinQuota stops an import that has read more than would fit, since a small archive can unpack to any size.
-func (o *CreateOptions) withinQuota(stop context.CancelCauseFunc) *source.Options {
-	opts := o.Options
-	if quota := o.Quota.Bytes; quota > 0 {
+// withinRoom stops an import that has read more than would fit, since a small archive can unpack to any size.
+func withinRoom(opts source.Options, quota, room int64, stop context.CancelCauseFunc) *source.Options {
+	if progress := opts.Progress; quota > 0 {
 		opts.Progress = func(files, bytes int64) {
-			if bytes > quota {
+			if bytes > room {
 				stop(overQuota(quota))
-			} else if o.Progress != nil {
-				o.Progress(files, bytes)
+			} else if progress != nil {
+				progress(files, bytes)
 			}
 		}
 	}

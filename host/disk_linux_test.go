@@ -89,7 +89,7 @@ func fullDisk(t *testing.T, disk, way string) {
 	if strings.Contains(way, "ballast") {
 		check(os.Truncate(disk+"/filler", must(os.Stat(disk+"/filler")).Size()-1<<20))
 	}
-	check(h.Drop("hog", true))
+	check(h.Drop("hog", &host.DropOptions{Force: true}))
 	must(h.Collect(ctx))
 	if err := put("kept", "g", noise(1, 100_000)); err != nil { // the filler may have the rest of a small disk
 		check(os.Remove(disk + "/filler"))

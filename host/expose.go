@@ -76,12 +76,12 @@ func (w *Workspace) Expose(ctx context.Context, opts *ExposeOptions) (*Exposure,
 	if e.opts.Snapshot != "" {
 		snap, err := w.FindSnapshot(e.opts.Snapshot)
 		if err != nil {
-			return nil, errors.Join(err, e.Close(err))
+			return nil, errors.Join(err, e.CloseWithError(err))
 		}
 		e.bare, e.opts.ReadOnly = snap.Tree.Files().Unwrap(), true
 	}
 	if _, err := e.current(); err != nil {
-		return nil, errors.Join(err, e.Close(err))
+		return nil, errors.Join(err, e.CloseWithError(err))
 	}
 	e.main.pending()
 	return e, nil
@@ -125,9 +125,11 @@ func (e *Exposure) Done() <-chan struct{} { return e.ctx.Done() }
 // Err returns why Done is closed, which is ESTALE, or nil.
 func (e *Exposure) Err() error { return context.Cause(e.ctx) }
 
-// Close commits, and ends the audit entry with how the door's work went. It returns only an error of its own.
-// Handles that are still open can then only be closed.
-func (e *Exposure) Close(outcome error) error {
+// Close commits, and ends the audit entry. Handles that are still open can then only be closed.
+func (e *Exposure) Close() error { return e.CloseWithError(nil) }
+
+// CloseWithError is Close, and tells the audit log how the door's work went. It returns only an error of its own.
+func (e *Exposure) CloseWithError(outcome error) error {
 	if e.closed.Swap(true) {
 		return nil
 	}

@@ -19,7 +19,7 @@ func expose(t *testing.T, opts *host.ExposeOptions) (*host.Host, *host.Workspace
 	h := must(host.OpenMemory(&host.Options{Upkeep: -1}))
 	w := must(h.Create(t.Context(), "w", "testdata/project", nil))
 	e := must(w.Expose(t.Context(), opts))
-	t.Cleanup(func() { check(errors.Join(e.Close(nil), h.Close())) })
+	t.Cleanup(func() { check(errors.Join(e.Close(), h.Close())) })
 	return h, w, e, vfs.NewFiles(e.FS())
 }
 
@@ -42,7 +42,7 @@ func TestEachBurstThroughAnExposureIsACheckpoint(t *testing.T) {
 	check(files.WriteFile("dev/null", []byte("kept"), 0o644))
 	check(w.Record("other", func(files *vfs.Files) error { return files.Mkdir("other", 0o755) }))
 	second := must(w.Expose(t.Context(), nil))
-	defer second.Close(nil)
+	defer second.Close()
 	check(errors.Join(vfs.NewFiles(second.FS()).Mkdir("second", 0o755), files.Mkdir("last", 0o755)))
 	check(w.SetTTL(time.Nanosecond))
 	must(h.Workspace("w")) // it has not expired
@@ -64,7 +64,7 @@ func TestAJobsExposureIsOneCheckpointAndOneEntry(t *testing.T) {
 		t.Error(log)
 	}
 	check(w.Record("other", func(files *vfs.Files) error { return files.Mkdir("other", 0o755) }))
-	check(errors.Join(files.Mkdir("b", 0o755), e.Close(nil)))
+	check(errors.Join(files.Mkdir("b", 0o755), e.Close()))
 	if log := entries(h, "w"); len(log) != 1 || fmt.Sprint(log[0].Action, log[0].Outcome, log[0].Wrote) != "execok[/a /b]" {
 		t.Error(log)
 	}
@@ -85,7 +85,7 @@ func TestAnExposureLogsEveryPath(t *testing.T) {
 	}
 	e.Tick(3)
 	must(open.Write([]byte("later")))
-	check(errors.Join(open.Close(), e.Close(nil)))
+	check(errors.Join(open.Close(), e.Close()))
 	var wrote []string
 	log := entries(h, "w")
 	for _, entry := range log {
@@ -123,11 +123,11 @@ func TestAnExposureEndsWithItsWorkspace(t *testing.T) {
 	if err := files.Remove("main.go"); !errors.Is(err, syscall.EROFS) {
 		t.Error(err)
 	}
-	check(h.Drop("w", true))
+	check(h.Drop("w", &host.DropOptions{Force: true}))
 	e.Tick(1)
 	<-e.Done()
 	if _, err := files.ReadFile("main.go"); !errors.Is(err, syscall.ESTALE) || !strings.Contains(err.Error(), "dropped") {
 		t.Error(err)
 	}
-	check(e.Close(nil))
+	check(e.Close())
 }

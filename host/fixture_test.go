@@ -90,7 +90,7 @@ func writeRemotes(ctx context.Context, h *host.Host, dir, text string) {
 			must(w.Push(ctx, "", r, "main", nil))
 		}
 	}
-	check(h.Drop("pushed", true))
+	check(h.Drop("pushed", &host.DropOptions{Force: true}))
 	must(h.Collect(ctx))
 	lazy, _, err := h.Pull(ctx, remotes[0], "main", "lazy", &host.PullOptions{Lazy: true})
 	check(must(lazy, err).Put(ctx, "own", strings.NewReader("not pushed")))
@@ -131,7 +131,7 @@ func writeFixture(ctx context.Context, dir string) {
 			f.WriteFile("caf\xe9", noise(2, 700), 0o644), f.WriteFile("/tmp/scratch", []byte("s"), 0o644))
 	}))
 	must(w.Snapshot("built", "a message"))
-	check(errors.Join(h.Drop("junk", true), h.AddTool(ctx, "nothing", []byte(emptyModule), wasi.Limits{})))
+	check(errors.Join(h.Drop("junk", &host.DropOptions{Force: true}), h.AddTool(ctx, "nothing", []byte(emptyModule), wasi.Limits{})))
 	writeRemotes(ctx, h, dir, text)
 	writePrivateRoute(ctx, h)
 	check(h.Close())

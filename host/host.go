@@ -55,6 +55,13 @@ type Options struct {
 	Doors []Door
 }
 
+func (o *Options) check() error {
+	if min(o.AuditSize, o.ConnectorCache, o.RemoteCache) < 0 {
+		return invalid("AuditSize, ConnectorCache and RemoteCache cannot be negative")
+	}
+	return nil
+}
+
 // A Door lets something outside the program use a Host, until what it returns is closed.
 type Door func(*Host) (io.Closer, error)
 
@@ -80,6 +87,9 @@ type Host struct {
 // process, can have it open; another gets a [*store.LockedError], which names the holder.
 func Open(dir string, opts *Options) (*Host, error) {
 	o := *cmp.Or(opts, &Options{})
+	if err := o.check(); err != nil {
+		return nil, err
+	}
 	s, err := store.Open(dir, &o.Store)
 	if err != nil {
 		return nil, err
@@ -91,6 +101,9 @@ func Open(dir string, opts *Options) (*Host, error) {
 // OpenMemory returns a Host whose store is in memory, and is gone when it is closed.
 func OpenMemory(opts *Options) (*Host, error) {
 	o := *cmp.Or(opts, &Options{})
+	if err := o.check(); err != nil {
+		return nil, err
+	}
 	s, err := store.OpenMemory(&o.Store)
 	if err != nil {
 		return nil, err
@@ -102,7 +115,7 @@ func newHost(s *store.Store, o Options) (*Host, error) {
 	h := &Host{store: s, buckets: o.Buckets, audit: newAuditLogs(s, o.AuditSize)}
 	h.workspaces = vfs.NewWorkspaces(s, &vfs.Options{
 		Checkpoints: o.Checkpoints, Guard: h.guards.wrap, Connectors: maps.Clone(o.Connectors), ConnectorCache: o.ConnectorCache,
-		Remotes: &remote.Options{Bucket: o.Buckets.open, CacheSize: o.RemoteCache},
+		Remotes: &remote.Options{Buckets: o.Buckets.open, CacheSize: o.RemoteCache},
 	})
 	h.remotes = h.workspaces.Remotes()
 	h.upkeep = startUpkeep(h, o.Upkeep)
@@ -152,14 +165,22 @@ func (h *Host) wrap(w *vfs.Workspace, err error) (*Workspace, error) {
 // Workspace returns the workspace of that name, or an error that is [io/fs.ErrNotExist].
 func (h *Host) Workspace(name string) (*Workspace, error) { return h.wrap(h.workspaces.Open(name)) }
 
+// openRef takes "WORKSPACE" or "WORKSPACE@SNAPSHOT".
+func (h *Host) openRef(ref string) (w *vfs.Workspace, snapshot string, err error) {
+	name, snapshot, isSnapshot := strings.Cut(ref, "@")
+	if w, err = h.workspaces.Open(name); err == nil && isSnapshot && snapshot == "" {
+		_, err = w.FindSnapshot("") // which says what is wrong
+	}
+	return w, snapshot, err
+}
+
 // Files returns the files of "WORKSPACE", or those of "WORKSPACE@SNAPSHOT", which are read-only.
 func (h *Host) Files(ref string) (*vfs.Files, error) {
-	name, snapshot, isSnapshot := strings.Cut(ref, "@")
-	w, err := h.workspaces.Open(name)
+	w, snapshot, err := h.openRef(ref)
 	if err != nil {
 		return nil, err
 	}
-	if !isSnapshot {
+	if snapshot == "" {
 		return w.Files, nil
 	}
 	snap, err := w.FindSnapshot(snapshot)
@@ -175,10 +196,15 @@ func (h *Host) List() ([]string, error) {
 	return h.workspaces.List()
 }
 
-// Drop removes a workspace and its snapshots. Without force, it returns [ErrModified] for one that came
-// from a directory, or has a private route, and has changes that are not yet applied.
-func (h *Host) Drop(name string, force bool) error {
-	if !force {
+// DropOptions change what Drop refuses. A nil *DropOptions gives the defaults.
+type DropOptions struct {
+	Force bool // drop it even if changes are lost
+}
+
+// Drop removes a workspace and its snapshots. It returns [ErrModified] for one that came from a directory,
+// or has a private route, and has changes that are not yet applied.
+func (h *Host) Drop(name string, opts *DropOptions) error {
+	if opts == nil || !opts.Force {
 		w, err := h.workspaces.Open(name)
 		if err != nil {
 			return err

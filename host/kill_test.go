@@ -56,7 +56,7 @@ func writeUntilKilled(dir string) {
 		plan := host.Plan{Ops: []host.Op{
 			{Op: "write", Path: "n", Content: new(strconv.Itoa(n))}, {Op: "write", Path: fmt.Sprint("d/", n%4), ContentBase64: payload(n)},
 		}}
-		if _ = h.Drop("fork", true); n%5 == 0 {
+		if _ = h.Drop("fork", &host.DropOptions{Force: true}); n%5 == 0 {
 			must(must(w.Fork("", "fork", nil)).Batch(ctx, plan))
 			must(w.Merge(ctx, "fork", vfs.Report))
 		} else {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/rand"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -77,10 +78,15 @@ func (w *Workspace) SetPolicy(text string) error {
 	if err != nil || stored == w.Settings() {
 		return err
 	}
-	if err := w.SetSettings(stored); err != nil {
+	if err := w.Workspace.SetSettings(stored); err != nil {
 		return err
 	}
 	return cmp.Or(w.RemoveAll(inner.ResultsDir), w.Sync()) // they were made under the old one
+}
+
+// SetSettings is refused with [errors.ErrUnsupported], since a Host keeps the policy there. Use SetPolicy.
+func (w *Workspace) SetSettings(string) error {
+	return fmt.Errorf("%w: the settings of %s hold its policy; use SetPolicy", errors.ErrUnsupported, w.Name())
 }
 
 // guards keeps parsed policies by their settings.

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/cairn/cairn/host/internal/posix"
 	"github.com/cairn/cairn/vfs"
 	"github.com/cairn/cairn/vfs/source"
 )
@@ -27,7 +28,15 @@ const (
 // Opts may be nil. If it fails or is cancelled, nothing has changed. Like Put, it leaves a checkpoint.
 func (w *Workspace) Import(ctx context.Context, from, path string, opts *source.Options) error {
 	defer w.Use()()
-	t, err := source.Import(ctx, w.host.store, from, opts)
+	own, _ := w.Usage() // what fails here fails again below
+	scratch, _ := w.Tree(vfs.ScratchDir)
+	quota, room, err := w.roomAt(path, max(own.Bytes, own.Bytes+scratch.Usage().Bytes))
+	if err != nil {
+		return err
+	}
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	t, err := source.Import(ctx, w.host.store, from, withinRoom(*cmp.Or(opts, &source.Options{}), quota, room, stop))
 	if err != nil {
 		return err
 	}
@@ -67,6 +76,19 @@ func (w *Workspace) Append(ctx context.Context, path string, r io.Reader) error 
 	return w.putInto(ctx, path, r, os.O_APPEND, 0)
 }
 
+// roomAt returns how many bytes could fit at a path, in place of some that are there.
+func (w *Workspace) roomAt(path string, replaced int64) (quota, room int64, err error) {
+	quota = w.Quota().Bytes
+	routed := slices.ContainsFunc(w.Routes(), func(r vfs.Route) bool {
+		return !r.Private && (posix.Within(clean(path), r.Path) || posix.Within(r.Path, clean(path)))
+	})
+	if quota <= 0 || routed || max(quota, replaced) >= math.MaxInt64/4 {
+		return quota, math.MaxInt64 - 1, nil
+	}
+	used, err := w.QuotaUsed()
+	return quota, max(0, quota-max(used.Bytes, -math.MaxInt64/4)) + replaced, err
+}
+
 // spool stores r as a file with the mode that path has or will have. It reads no more than could fit.
 func (w *Workspace) spool(ctx context.Context, files *vfs.Files, path string, r io.Reader) (t vfs.Tree, err error) {
 	info, err := files.Stat(path)
@@ -78,14 +100,9 @@ func (w *Workspace) spool(ctx context.Context, files *vfs.Files, path string, r 
 	case err != nil:
 		return t, &fs.PathError{Op: "write", Path: path, Err: errors.Unwrap(err)}
 	}
-	room, quota := int64(math.MaxInt64-1), w.Quota().Bytes
-	routed := slices.ContainsFunc(w.Routes(), func(r vfs.Route) bool { return !r.Private && strings.HasPrefix(clean(path), r.Path+"/") })
-	if quota > 0 && quota < math.MaxInt64/2 && !routed {
-		used, err := w.QuotaUsed()
-		if err != nil {
-			return t, err
-		}
-		room = max(0, quota-max(used.Bytes, -vfs.MaxFileSize)) + info.Size
+	quota, room, err := w.roomAt(path, info.Size)
+	if err != nil {
+		return t, err
 	}
 	t, err = source.Read(ctx, w.host.store, io.LimitReader(r, room+1), info.Mode)
 	if err == nil && t.Usage().Bytes > room {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -18,21 +19,45 @@ type BucketOpener func(url string) (remote.Bucket, error)
 
 // open knows of directories, whatever o, which may be nil, does.
 func (o BucketOpener) open(address string) (remote.Bucket, error) {
-	u, err := url.Parse(address)
-	switch {
+	switch dir, err := dirAt(address); {
 	case err != nil:
-		return nil, invalid("a remote's address is not a URL")
-	case u.Scheme == "file" && (u.Host != "" || !strings.HasPrefix(u.Path, "/") || u.RawQuery != "" || u.Fragment != ""):
-		return nil, invalid("a directory's URL is file:// and then its absolute path, with %3F for ? and %23 for #")
-	case u.Scheme == "file":
-		if filepath.VolumeName(u.Path[1:]) != "" {
-			u.Path = u.Path[1:]
-		}
-		return remote.Dir(filepath.FromSlash(u.Path)), nil
+		return nil, err
+	case dir != "":
+		return remote.Dir(dir), nil
 	case o == nil:
 		return nil, fmt.Errorf("%w: this program has only file:// remotes", errors.ErrUnsupported)
 	}
 	return o(address)
+}
+
+// dirAt returns the directory that a URL names, or "" if it has another scheme.
+func dirAt(address string) (string, error) {
+	u, err := url.Parse(address)
+	switch {
+	case err != nil:
+		return "", invalid("a remote's address is not a URL")
+	case u.Scheme != "file":
+		return "", nil
+	case u.Host != "" || !strings.HasPrefix(u.Path, "/") || u.RawQuery != "" || u.Fragment != "":
+		return "", invalid("a directory's URL is file:// and then its absolute path, with %3F for ? and %23 for #")
+	case filepath.VolumeName(u.Path[1:]) != "":
+		u.Path = u.Path[1:]
+	}
+	return filepath.FromSlash(u.Path), nil
+}
+
+// isInStore reports whether a path, which need not exist, is the store's folder or below it.
+func (h *Host) isInStore(path string) bool {
+	own, err := os.Stat(h.Dir())
+	for ; err == nil && path != filepath.Dir(path); path = filepath.Dir(path) {
+		if real, err := filepath.EvalSymlinks(path); err == nil {
+			path = real
+		}
+		if info, err := os.Stat(path); err == nil && os.SameFile(info, own) {
+			return true
+		}
+	}
+	return false
 }
 
 // RemoteOptions say how to reach a remote. A nil *RemoteOptions gives the defaults.
@@ -57,6 +82,9 @@ func (h *Host) Remote(ctx context.Context, url string, opts *RemoteOptions) (_ *
 	if err != nil {
 		return nil, err
 	}
+	if dir, _ := dirAt(url); dir != "" && o.Create && h.isInStore(dir) {
+		return nil, invalid(url + " is in the store's folder, and would be lost with it")
+	}
 	r, err := h.remotes.Open(ctx, remote.Address{URL: url, KeyFile: o.KeyFile}, bucket, o.Create)
 	if err != nil {
 		return nil, fmt.Errorf("open %s: %w", url, err)
@@ -64,14 +92,21 @@ func (h *Host) Remote(ctx context.Context, url string, opts *RemoteOptions) (_ *
 	return r, nil
 }
 
-// Push is [vfs.Workspace.Push], with the workspace's policy in place of the options' Settings.
-func (w *Workspace) Push(ctx context.Context, snapshot string, to *remote.Remote, name string, opts *vfs.PushOptions) (remote.Sent, error) {
-	o := *cmp.Or(opts, &vfs.PushOptions{})
-	var err error
-	if o.Settings, err = w.Policy(); err != nil {
+// PushOptions are those of [vfs.PushOptions] that a caller chooses. A nil *PushOptions gives the defaults.
+type PushOptions struct {
+	Force    bool
+	Repair   bool
+	Progress remote.Progress
+}
+
+// Push is [vfs.Workspace.Push]. The workspace's policy goes with it.
+func (w *Workspace) Push(ctx context.Context, snapshot string, to *remote.Remote, name string, opts *PushOptions) (remote.Sent, error) {
+	policy, err := w.Policy()
+	if err != nil {
 		return remote.Sent{}, err
 	}
-	return w.Workspace.Push(ctx, snapshot, to, name, &o)
+	o := cmp.Or(opts, &PushOptions{})
+	return w.Workspace.Push(ctx, snapshot, to, name, &vfs.PushOptions{Settings: policy, Force: o.Force, Repair: o.Repair, Progress: o.Progress})
 }
 
 // PullOptions are those of [vfs.PullOptions], with the limits and the policy for a workspace that the pull makes.

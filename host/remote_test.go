@@ -131,7 +131,7 @@ func (s *site) open(h *host.Host) (*remote.Remote, error) {
 	return h.Remote(s.t.Context(), "test://x", &host.RemoteOptions{Create: true, KeyFile: s.key})
 }
 
-func (s *site) push(h *host.Host, ws, name string, opts *vfs.PushOptions) error {
+func (s *site) push(h *host.Host, ws, name string, opts *host.PushOptions) error {
 	r, err := s.open(h)
 	if err == nil {
 		_, err = must(h.Workspace(ws)).Push(s.t.Context(), "", r, name, opts)
@@ -424,7 +424,7 @@ func TestADamagedOrMissingPackIsNamedAndCanBeSentAgain(t *testing.T) {
 					t.Fatalf("harm %d to pack %d gave %v", i, which, err)
 				}
 			}
-			check(errors.Join(os.RemoveAll(file), s.push(a, "w", "n", &vfs.PushOptions{Repair: true})))
+			check(errors.Join(os.RemoveAll(file), s.push(a, "w", "n", &host.PushOptions{Repair: true})))
 			s.wantWhole("n", w)
 		}
 	}
@@ -485,7 +485,7 @@ func TestALazyWorkspaceOutlivesTheLocalCopiesOfItsFiles(t *testing.T) {
 	project(b, 300_000) // the same extents, which the lazy one then reads without asking where their chunks are
 	lazy := must(s.pull(b, "n", "lazy", true))
 	must(must(lazy.Open("big")).ReadAt(make([]byte, 1), 0))
-	check(b.Drop("w", true))
+	check(b.Drop("w", &host.DropOptions{Force: true}))
 	must(b.Collect(ctx))
 	wantAlike(t, lazy, w)
 }
@@ -499,7 +499,7 @@ func TestAMergeFromALazyWorkspaceLeavesNoNeedOfItsRemote(t *testing.T) {
 	check(errors.Join(theirs.WriteFile("new", randomBytes(3, 300_000), 0o644), s.push(b, "w", "n", nil)))
 	must(s.pull(a, "n", "look", true))
 	must(w.Merge(t.Context(), "look", vfs.Report))
-	check(errors.Join(s.push(a, "w", "n", nil), a.Drop("look", true)))
+	check(errors.Join(s.push(a, "w", "n", nil), a.Drop("look", &host.DropOptions{Force: true})))
 	must(a.Collect(t.Context()))
 	want := must(readAll(theirs))
 	if s.on(func(string) error { return errCut }); !slices.Equal(must(readAll(w)), want) {
@@ -550,7 +550,7 @@ func TestAfterARepairNoStoreBuildsOnWhatWasLost(t *testing.T) {
 	check(s.push(a, "w", "n", nil))
 	theirs := must(s.pull(b, "n", "w", false))
 	s.losePacks()
-	check(s.push(a, "w", "n", &vfs.PushOptions{Repair: true}))
+	check(s.push(a, "w", "n", &host.PushOptions{Repair: true}))
 	put(theirs, "new", "new")
 	check(s.push(b, "w", "n", nil))
 	s.wantWhole("n", theirs)
@@ -562,7 +562,7 @@ func TestAPruneThatDeletesNothingStillForgetsWhatWasLost(t *testing.T) {
 	project(a, 10)
 	check(s.push(a, "w", "n", nil))
 	s.losePacks()
-	check(s.push(a, "w", "n", &vfs.PushOptions{Repair: true}))
+	check(s.push(a, "w", "n", &host.PushOptions{Repair: true}))
 	r := must(s.open(a))
 	must(r.Prune(t.Context(), nil))
 	if _, err := r.Prune(t.Context(), &remote.PruneOptions{Keep: time.Hour}); err != nil {
@@ -574,12 +574,12 @@ func TestAPullShowsALazyWorkspaceWhereItsFilesHaveGone(t *testing.T) {
 	for name, move := range map[string]func(s *site, a *host.Host){
 		"repair": func(s *site, a *host.Host) {
 			s.losePacks()
-			check(s.push(a, "w", "n", &vfs.PushOptions{Repair: true}))
+			check(s.push(a, "w", "n", &host.PushOptions{Repair: true}))
 		},
 		"prunes": func(s *site, a *host.Host) { // after the first, the directories are sent again
 			r, w := must(s.open(a)), must(a.Workspace("w"))
 			put(must(a.Create(t.Context(), "junk", "", nil)), "junk", "junk")
-			check(errors.Join(s.push(a, "junk", "junk", nil), r.Remove(t.Context(), "junk"), a.Drop("junk", true)))
+			check(errors.Join(s.push(a, "junk", "junk", nil), r.Remove(t.Context(), "junk"), a.Drop("junk", &host.DropOptions{Force: true})))
 			must(r.Prune(t.Context(), nil))
 			must(w.Snapshot("", ""))
 			check(s.push(a, "w", "n", nil))
@@ -636,7 +636,7 @@ func TestACopyThroughARouteFromALazyWorkspaceNeedsNoRemote(t *testing.T) {
 	want := must(project(a, 300_000).ReadFile("big"))
 	check(s.push(a, "w", "n", nil))
 	lazy, whole := must(s.pull(b, "n", "lazy", true)), must(b.Create(t.Context(), "whole", "", nil))
-	check(errors.Join(whole.Attach(vfs.Route{Path: "/lazy", Source: "ws:lazy"}), whole.Copy("/lazy/big", "/big"), whole.Sync(), b.Drop(lazy.Name(), true)))
+	check(errors.Join(whole.Attach(vfs.Route{Path: "/lazy", Source: "ws:lazy"}), whole.Copy("/lazy/big", "/big"), whole.Sync(), b.Drop(lazy.Name(), &host.DropOptions{Force: true})))
 	must(b.Collect(t.Context()))
 	if s.on(func(string) error { return errCut }); !bytes.Equal(must(whole.ReadFile("big")), want) || s.requests > 0 {
 		t.Errorf("the copy differs, or took %d requests", s.requests)

@@ -19,12 +19,12 @@ type Stats struct {
 	LogicalBytes int64 `json:"logical_bytes"`
 	store.Stats
 
-	HeldBy      Holders          `json:"held_by"`
+	HeldBy      HeldBy           `json:"held_by"`
 	ByWorkspace []WorkspaceStats `json:"by_workspace"`
 }
 
-// Holders divides the objects. Each counts under the first field that it fits.
-type Holders struct {
+// HeldBy divides the objects. Each counts under the first field that it fits.
+type HeldBy struct {
 	Files       store.Size `json:"files"`
 	Snapshots   store.Size `json:"snapshots"`   // with bases, and what is kept for merging
 	Checkpoints store.Size `json:"checkpoints"` // with what an apply replaced
@@ -67,7 +67,7 @@ func (h *Host) Stats(ctx context.Context) (st Stats, err error) {
 		st.ByWorkspace = append(st.ByWorkspace, WorkspaceStats{name, usage.Bytes, held.Only[name]})
 	}
 	st.Stats, err = h.store.Stats()
-	st.HeldBy = Holders{held.Files, held.Snapshots, held.Checkpoints, held.Others, st.Size}
+	st.HeldBy = HeldBy{held.Files, held.Snapshots, held.Checkpoints, held.Others, st.Size}
 	for _, size := range []store.Size{held.Files, held.Snapshots, held.Checkpoints, held.Others} {
 		rest := &st.HeldBy.Nothing
 		rest.Objects = max(0, rest.Objects-size.Objects)

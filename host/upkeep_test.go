@@ -76,7 +76,7 @@ func TestStatsSayWhatHoldsTheBytes(t *testing.T) {
 	put(w, "f", 3)
 	put(must(w.Fork("", "fork", nil)), "g", 4)
 	put(must(h.Create(t.Context(), "gone", "", nil)), "f", 5)
-	check(h.Drop("gone", true))
+	check(h.Drop("gone", &host.DropOptions{Force: true}))
 	st := must(h.Stats(t.Context()))
 	by := st.HeldBy
 	got := fmt.Sprint(st.LogicalBytes>>20, by.Files.UniqueBytes>>20, by.Snapshots.UniqueBytes>>20, by.Checkpoints.UniqueBytes>>20,

@@ -26,7 +26,7 @@ type View struct {
 }
 
 // View calls fn with the workspace as an agent sees it. Unless ctx is from [Host.Begin], that is an audit entry
-// of its own, for action.
+// of its own, for action. The View, and the files opened through it, must not be used after fn returns.
 func (w *Workspace) View(ctx context.Context, action string, fn func(context.Context, *View) error) (err error) {
 	ctx, c, end := w.within(ctx, action)
 	err = errors.New("a panic") // unless it returns

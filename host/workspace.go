@@ -3,7 +3,6 @@ package host
 import (
 	"cmp"
 	"context"
-	"strings"
 	"time"
 
 	"github.com/cairn/cairn/vfs"
@@ -35,7 +34,7 @@ type ForkOptions struct {
 }
 
 // Fork makes a new workspace from a snapshot, or from the files as they are now if snapshot is "", as
-// [vfs.Workspace.Fork] describes. Opts may be nil.
+// [vfs.Workspace.Fork] describes. It has no actor until [Workspace.As] gives it one. Opts may be nil.
 func (w *Workspace) Fork(snapshot, name string, opts *ForkOptions) (*Workspace, error) {
 	opts = cmp.Or(opts, &ForkOptions{})
 	setup := &vfs.CreateOptions{Limits: opts.Limits}
@@ -59,8 +58,7 @@ func (w *Workspace) SetTTL(ttl time.Duration) error {
 
 // Merge lands the changes of "WORKSPACE" or "WORKSPACE@SNAPSHOT", as [vfs.Workspace.Merge] describes.
 func (w *Workspace) Merge(ctx context.Context, ref string, settle vfs.Settle) (settled []vfs.Conflict, err error) {
-	name, snapshot, _ := strings.Cut(ref, "@")
-	from, err := w.host.workspaces.Open(name)
+	from, snapshot, err := w.host.openRef(ref)
 	if err != nil {
 		return nil, err
 	}

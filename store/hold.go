@@ -25,6 +25,7 @@ type holds struct {
 
 // Hold returns a view of the store that keeps from collection the objects given, which must be alive, and
 // all that is put through it. They are kept until Release, or until the program has no use for the view.
+// Its other methods are the store's own, so Close closes the store.
 func (s *Store) Hold(keep ...Digest) *Store {
 	view := &Store{shared: s.shared, hold: &hold{}, local: s.local}
 	all := &s.holds

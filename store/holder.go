@@ -28,8 +28,8 @@ func (e *LockedError) Error() string {
 // Is reports whether target is ErrLocked.
 func (e *LockedError) Is(target error) bool { return target == ErrLocked }
 
-// Holder returns who has the store in dir open, or nil if nobody has.
-func Holder(dir string) *LockedError {
+// CheckFree returns a [*LockedError] if the store in dir is open, and otherwise nil.
+func CheckFree(dir string) error {
 	holder := readHolder(dir)
 	if holder.PID == 0 {
 		return nil

@@ -105,6 +105,7 @@ func (s *Store) Get(d Digest) (o Object, err error) {
 
 // Load returns what parse makes of the object that d names, and keeps it in the store's cache.
 // The value is shared, so it must not be changed. It is charged at three times the object's size.
+// The cache goes by digest alone, so all callers with one T must parse alike.
 func Load[T any](s *Store, d Digest, parse func(Object) (T, error)) (T, error) {
 	if v, ok := s.cache.Get(d).(T); ok {
 		return v, nil

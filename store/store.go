@@ -29,7 +29,7 @@ var (
 	ErrLocked      = errors.New("in use by another program")
 	ErrMoved       = errors.New("the store's folder was moved or deleted while it was open")
 	ErrConflict    = errors.New("the root has moved")
-	ErrNotFound    = db.ErrNotFound
+	ErrNotFound    = db.ErrNotFound // not fs.ErrNotExist: a lost object must not pass for a missing file
 	ErrClosed      = db.ErrClosed
 	ErrDamaged     = db.ErrDamaged
 	ErrFull        = db.ErrFull // and is ENOSPC
@@ -37,9 +37,9 @@ var (
 
 // Options tune a store. The zero value gives the defaults, and they may differ at each opening.
 type Options struct {
-	// Memory is about the most that the store, and the workspaces on it, make a process use while it does one thing
-	// at a time. Every cache and buffer is a share of it. The default is 512 MiB, and the least is 64. Garbage can take
-	// a process past a small budget: to prevent that, set GOMEMLIMIT to half of it, as the cairn command does.
+	// Memory sizes the caches and buffers of the store, and of the workspaces on it, so that a process that imports, reads or
+	// greps any amount uses about this much. The default is 512 MiB, and the least is 64. Garbage can take a process past a
+	// small budget: to prevent that, set GOMEMLIMIT to half of it, as the cairn command does. docs/limits.md lists what is outside it.
 	Memory int64
 	// CacheSize replaces the share for decoded objects, which is an eighth of the first 512 MiB and a quarter of the rest.
 	CacheSize int64

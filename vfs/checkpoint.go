@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"strings"
 	"time"
@@ -16,7 +17,7 @@ import (
 )
 
 // Retention bounds each workspace's checkpoints. Past any bound, the oldest are dropped. A field that is zero
-// has its default.
+// has its default, and one that is negative is no bound.
 type Retention struct {
 	Count int           // 1,000; a sixteenth more may gather, to be dropped together
 	Bytes int64         // 1 GiB, of what they removed or replaced; the newest 8 stay whatever their size
@@ -30,7 +31,14 @@ const (
 )
 
 func (r Retention) orDefault() Retention {
-	return Retention{cmp.Or(r.Count, 1000), cmp.Or(r.Bytes, 1<<30), cmp.Or(r.Age, 7*24*time.Hour)}
+	return Retention{bound(r.Count, 1000, math.MaxInt32), bound(r.Bytes, 1<<30, math.MaxInt64), bound(r.Age, 7*24*time.Hour, math.MaxInt64)}
+}
+
+func bound[T ~int | ~int64](given, usual, none T) T {
+	if given < 0 {
+		return none
+	}
+	return min(cmp.Or(given, usual), none)
 }
 
 func clip(caption string) string {

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 
@@ -164,4 +165,14 @@ func TestAWriteThatRacesCloseIsKeptOrRefused(t *testing.T) {
 			t.Fatalf("the write returned %v, and was lost", err)
 		}
 	}
+}
+
+func TestFindingAFilesNamesKeepsNoOtherDirectoryInMemory(t *testing.T) {
+	deep := strings.Repeat("d/", 100)
+	f := newFixture(t, "one", "old", "a/keep", "", deep+"f", "")
+	check(errors.Join(f.Link("one", "a/two"), f.Link(deep+"f", deep+"g"), f.Sync(), f.WriteFile("one", []byte("new"), 0o644)))
+	if must(f.Tree("/")); f.Nodes() > 5 {
+		t.Errorf("%d nodes are in memory", f.Nodes())
+	}
+	f.want("a/two", "new")
 }

@@ -190,3 +190,17 @@ func TestAPathThatWritersTookTurnsAtIsAConflict(t *testing.T) {
 		f.has(want)
 	}
 }
+
+func TestANegativeRetentionIsNoBound(t *testing.T) {
+	for _, r := range []vfs.Retention{{Count: -1}, {Bytes: -1}, {Age: -1}} {
+		f := newFixture(t)
+		check(f.all.Close())
+		f.Workspace = must(vfs.NewWorkspaces(f.store, &vfs.Options{Checkpoints: r}).Open("w"))
+		for i := range 12 {
+			check(f.Record("change", func(files *vfs.Files) error { return files.WriteFile("f", noise(1000+i), 0o644) }))
+		}
+		if got := len(must(f.Log(t.Context(), "/"))); got != 12 {
+			t.Errorf("%+v keeps %d", r, got)
+		}
+	}
+}

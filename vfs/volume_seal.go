@@ -161,20 +161,28 @@ func (v *volume) spreadLinks() error {
 
 // loadLinked gives a node to each name below dir of the given hard-linked files, or of all if ids is nil.
 func (v *volume) loadLinked(dir *node, ids map[uint64]bool) error {
-	if dir.totals.Linked > 0 {
-		for e, err := range tree.ListLinked(v.store, dir.stored()) {
-			if err != nil {
-				return err
-			}
-			if _, known := dir.kids[e.Name]; !known && (ids == nil || e.Mode.IsDir() || ids[e.Link]) {
-				v.loadEntry(dir, e)
-			}
-		}
-	}
 	for _, kid := range dir.kids {
 		if kid != nil && kid.kind.IsDir() {
 			if err := v.loadLinked(kid, ids); err != nil {
 				return err
+			}
+		}
+	}
+	if dir.totals.Linked == 0 {
+		return nil
+	}
+	for e, err := range tree.ListLinked(v.store, dir.stored()) {
+		if err != nil {
+			return err
+		}
+		if _, known := dir.kids[e.Name]; known || ids != nil && !e.Mode.IsDir() && !ids[e.Link] {
+			continue
+		}
+		if kid := v.loadEntry(dir, e); kid.kind.IsDir() {
+			if err := v.loadLinked(kid, ids); err != nil {
+				return err
+			} else if len(kid.kids) == 0 { // or each directory above any link would keep a node
+				delete(dir.kids, kid.name)
 			}
 		}
 	}

@@ -3,7 +3,9 @@ package vfs
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
+	"syscall"
 
 	"github.com/cairn/cairn/store"
 	"github.com/cairn/cairn/vfs/internal/delta"
@@ -20,7 +22,7 @@ type landing struct {
 	nameless   Quota
 	checkpoint record.Checkpoint // what is known of it beforehand
 	goal       *tree.Entry       // see Vetted
-	backward   bool              // it goes back to how things were, which no quota refuses
+	backward   bool              // it goes back to how things were, which no quota refuses its owner
 }
 
 // land shuts the gate, has change edit a landing, commits that, and only then shows it. Unless action is
@@ -67,7 +69,7 @@ func (w *Workspace) commitLanding(l *landing, action string, change func(*landin
 		before, errBefore := newTop(w.store, start)
 		after, errAfter := newTop(w.store, l.roots[0])
 		goal, errGoal := newTop(w.store, *l.goal)
-		if err := cmp.Or(errBefore, errAfter, errGoal); err != nil {
+		if err := cmp.Or(errBefore, errAfter, errGoal, l.admitVetted(used)); err != nil {
 			return err
 		} else if err := w.vet(before, after, goal); err != nil {
 			return err
@@ -87,6 +89,20 @@ func (w *Workspace) commitLanding(l *landing, action string, change func(*landin
 		}
 	}
 	return w.move(l.rec, false)
+}
+
+// maxGained is how many entries a vetted landing may add, beyond those that the workspace or its goal has. Such a change
+// goes by reference, so with a move in between each could double the tree.
+const maxGained = 250_000
+
+// admitVetted lets a landing bring back what there was, and holds anything more to the quota.
+func (l *landing) admitVetted(before Quota) error {
+	after, goal := usageOf(l.roots), usageOf([]tree.Entry{*l.goal, l.roots[1]})
+	known := Quota{max(before.Bytes, goal.Bytes), max(before.Files, goal.Files)}
+	if after.Files-known.Files > maxGained {
+		return fmt.Errorf("%w: that would leave over %d more files than there are or were, which only the owner may do", syscall.ENOSPC, maxGained)
+	}
+	return l.ceiling().admit(known, after)
 }
 
 // onCopy runs fn on a volume of its own, and returns what that makes of the roots. Hold must keep the old

@@ -76,7 +76,7 @@ func (w *Workspace) changeSetup(op string, edit func(*record.Setup) error) error
 func (w *Workspace) Settings() string { return w.setup.Load().settings }
 
 // SetSettings durably keeps a text with the workspace, outside its files and its history. Forks inherit it.
-// Package host keeps a workspace's policy there, so on one of its workspaces use SetPolicy instead.
+// It is for the program that called [NewWorkspaces]: package host keeps a workspace's policy there.
 func (w *Workspace) SetSettings(settings string) error {
 	// First, so that no crash leaves a snapshot to outlast the workspace under older ones.
 	if err := w.tellRoutes(settings); err != nil {

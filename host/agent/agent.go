@@ -45,7 +45,7 @@ type Options struct {
 	// Shell, unless nil, runs the scripts of execute in place of the built-in shell.
 	Shell Shell
 	// AdmitJob, unless nil, is called before execute runs a script, and leave after.
-	AdmitJob func() (leave func(), err error)
+	AdmitJob func(context.Context) (leave func(), err error)
 	// MaxResult bounds a result's text: 32 KiB by default, and from 2 KiB to 4 MiB.
 	MaxResult int
 	// Guide is a file in the workspace, whose text is the Instructions.
@@ -144,8 +144,8 @@ type call struct {
 	budget    int    // bytes of text
 	notes     string // lines that go before the result
 	image     *Image
-	admitJob  func() (leave func(), err error) // may be nil
-	shell     Shell                            // may be nil
+	admitJob  func(context.Context) (leave func(), err error) // may be nil
+	shell     Shell                                           // may be nil
 	embedder  search.Embedder
 }
 

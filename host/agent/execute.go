@@ -76,7 +76,7 @@ func (c *call) execute(args executeArgs) (string, executeData, error) {
 		return "", executeData{}, invalid("timeout is in seconds, and may be up to %d", maxTimeout)
 	}
 	if c.admitJob != nil {
-		leave, err := c.admitJob()
+		leave, err := c.admitJob(c.ctx)
 		if err != nil {
 			return "", executeData{}, err
 		}

@@ -17,7 +17,15 @@ type Shell interface {
 	// Root returns the path at which a script sees the workspace. The other tools take paths under it for their own.
 	Root() string
 	// RunScript has the contract and the errors of host.Workspace.Run, and ends with ctx.
-	RunScript(ctx context.Context, workspace, actor, script string, timeout time.Duration, output io.Writer) error
+	RunScript(ctx context.Context, script Script) error
+}
+
+// Script is one call of execute.
+type Script struct {
+	Workspace, Actor string
+	Text             string
+	Timeout          time.Duration
+	Output           io.Writer // for both streams
 }
 
 // inShell returns d as it is when scripts run in shell, which may be nil.
@@ -44,7 +52,7 @@ func (c *call) runScript(script string, timeout time.Duration, output io.Writer)
 	}
 	ctx, stop := context.WithCancelCause(c.ctx)
 	defer stop(nil)
-	return c.shell.RunScript(ctx, c.workspace.Name(), c.actor, script, timeout, &metered{Writer: output, stop: stop})
+	return c.shell.RunScript(ctx, Script{Workspace: c.workspace.Name(), Actor: c.actor, Text: script, Timeout: timeout, Output: &metered{Writer: output, stop: stop}})
 }
 
 // metered stops a script that has printed too much.

@@ -62,7 +62,9 @@ func createVerb(inv *invocation) *cobra.Command {
 		p := inv.progress("importing", unknownTotal)
 		defer p.clear()
 		c.options.Options = *p.options(c.options.Options)
-		_, err = h.Create(inv.ctx, args[0], c.from, &c.options)
+		if _, err = h.Create(inv.ctx, args[0], c.from, &c.options); errors.Is(err, vfs.ErrQuota) {
+			err = hinted{err, "see --quota and --max-files"}
+		}
 		return err
 	})
 	c.flags(cmd)

@@ -137,7 +137,7 @@ func stopVerb(inv *invocation) *cobra.Command {
 			} else if !errors.Is(err, daemon.ErrAbsent) {
 				return err
 			}
-			if holder := store.Holder(dir); holder != nil && holder.Holder == storeProcessName {
+			if holder, ok := errors.AsType[*store.LockedError](store.CheckFree(dir)); ok && holder.Holder == storeProcessName {
 				return fmt.Errorf("stop: store %s: %w", dir, holder) // it is starting or ending
 			}
 			return nil

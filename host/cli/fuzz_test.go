@@ -21,7 +21,7 @@ func FuzzArguments(f *testing.F) {
 	} {
 		f.Add(seed)
 	}
-	size := regexp.MustCompile(`^(\d+)(?: ?[bB])?$|^(\d+(?:\.\d+)?) ?([kKmMgGtT])([iI]?)[bB]?$`)
+	size := regexp.MustCompile(`^(\d+)(?: ?[bB])?$|^(\d+(?:\.\d+)?) ?([kKmMgGtTpPeE])([iI]?)[bB]?$`)
 	f.Fuzz(func(t *testing.T, text string) {
 		if len(text) > 1000 {
 			t.Skip()
@@ -55,7 +55,7 @@ func plainSize(m []string) (n int64, ok bool) {
 	}
 	exact, _ := new(big.Rat).SetString(m[1] + m[2] + when(!strings.Contains(m[2], "."), ".0"))
 	base := map[bool]int64{true: 1000, false: 1024}[m[4] == ""]
-	for range strings.Index(" kmgt", strings.ToLower(m[3])) {
+	for range strings.Index(" kmgtpe", strings.ToLower(m[3])) {
 		exact.Mul(exact, big.NewRat(base, 1))
 	}
 	whole := new(big.Int).Div(exact.Num(), exact.Denom())

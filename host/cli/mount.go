@@ -38,7 +38,7 @@ func mountVerb(inv *invocation) *cobra.Command {
 				err = cause
 			}
 		}
-		err = cmp.Or(m.Close(err), err)
+		err = cmp.Or(m.CloseWithError(err), err)
 		end(err)
 		return err
 	})

@@ -23,7 +23,7 @@ func needMounts(t *testing.T, programs ...string) {
 	must(h.Create(t.Context(), "w", "", nil))
 	m, err := mount.New(t.Context(), h, "w", t.TempDir(), nil)
 	if err == nil {
-		check(m.Close(nil))
+		check(m.Close())
 	}
 	for _, name := range programs {
 		_, missing := exec.LookPath(name)
@@ -83,7 +83,7 @@ func TestThePolicyHoldsOnAMount(t *testing.T) {
 		}
 		ref := w.Name() + map[bool]string{true: "@" + step[len(step)-1]}[step[0] == "read-old"]
 		m := must(mount.New(t.Context(), h, ref, dir, nil))
-		defer func() { check(m.Close(nil)) }()
+		defer func() { check(m.Close()) }()
 		root := must(os.OpenRoot(dir))
 		defer root.Close()
 		return mountStep(root, step)

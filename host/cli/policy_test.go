@@ -244,7 +244,7 @@ func TestARouteShowsAWorkspaceUnderItsOwnPolicy(t *testing.T) {
 	check(other.WriteFile("/mine", []byte(protected["/conf/db"]), 0o644))
 	check(other.Move("/mine", "/live/ok/db"))
 	check(w.SetPolicy("rules: [{deny: read, paths: /ok}]\nredact: true"))
-	check(h.Drop("template", true))
+	check(h.Drop("template", &host.DropOptions{Force: true}))
 	if _, err := other.ReadFile("/old/ok/f"); !errors.Is(err, host.ErrDenied) {
 		t.Errorf("a snapshot has gone back to an older policy: %v", err)
 	}

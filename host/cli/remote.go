@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cairn/cairn/host"
+	"github.com/cairn/cairn/store"
 	"github.com/cairn/cairn/store/remote"
 	"github.com/cairn/cairn/store/remote/s3"
 	"github.com/cairn/cairn/vfs"
@@ -88,6 +89,8 @@ func (f *remoteFlags) open(h *host.Host, address string, create bool) (*remote.R
 	r, err := h.Remote(f.inv.ctx, address, &host.RemoteOptions{KeyFile: keyFile, Create: create, Buckets: f.inv.openBucket})
 	if errors.Is(err, remote.ErrKey) {
 		err = hinted{err, "the key is that of --key-file, or else $" + envKeyFile}
+	} else if errors.Is(err, store.ErrDamaged) {
+		err = errors.New(err.Error()) // no check of the store, or of the remote, would say more
 	}
 	return r, err
 }
@@ -102,7 +105,7 @@ func (p *progress) transfer(done, total int64) {
 
 func pushVerb(inv *invocation) *cobra.Command {
 	var flags remoteFlags
-	var opts vfs.PushOptions
+	var opts host.PushOptions
 	cmd := inv.reports("push REF URL", "Send a workspace or a snapshot to S3, or to a directory", func(args []string) error {
 		address, name, err := flags.locate(args[1], true)
 		if err != nil {

@@ -39,11 +39,11 @@ func statsVerb(inv *invocation) *cobra.Command {
 			{"stored", showSize(st.StoredBytes) + " once compressed"},
 			{"derived", showSize(st.DerivedBytes) + " of search filters and indexes"},
 			{"disk", showSize(st.DiskBytes)},
-		}), inv.printHolders(st))
+		}), inv.printHeldBy(st))
 	})
 }
 
-func (inv *invocation) printHolders(st host.Stats) error {
+func (inv *invocation) printHeldBy(st host.Stats) error {
 	const most = 10
 	row := func(name string, size store.Size, more ...string) []string {
 		return append([]string{name, showSize(size.UniqueBytes), showSize(size.StoredBytes)}, more...)

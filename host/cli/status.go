@@ -10,6 +10,7 @@ import (
 	"github.com/cairn/cairn/host"
 	"github.com/cairn/cairn/host/internal/daemon"
 	"github.com/cairn/cairn/store"
+	"github.com/cairn/cairn/store/remote"
 	"github.com/cairn/cairn/vfs"
 )
 
@@ -61,6 +62,8 @@ func (inv *invocation) report(err error) int {
 	if e, ok := errors.AsType[exit](err); ok {
 		status, err = e.status, e.cause
 	}
+	_, isHinted := errors.AsType[hinted](err)
+	_, isRemotes := errors.AsType[*remote.DamageError](err)
 	switch s, stopped := errors.AsType[daemon.Signal](err); {
 	case err == nil:
 		return status
@@ -70,8 +73,11 @@ func (inv *invocation) report(err error) int {
 		return statusBrokenPipe
 	case errors.Is(err, host.ErrModified):
 		err = hinted{err, `"cairn diff" shows them, "cairn apply" keeps them, and --force drops them`}
+	case isHinted:
 	case errors.Is(err, vfs.ErrQuota):
 		err = hinted{err, `"cairn set" changes it`}
+	case isRemotes && status != statusDamage:
+		err = hinted{err, `"cairn remote check URL --read-data" shows what that affects`}
 	case errors.Is(err, store.ErrDamaged) && inv.opened != nil && status != statusDamage:
 		err = hinted{err, `"cairn check --read-data" shows what that affects`}
 	case errors.Is(err, store.ErrFull):

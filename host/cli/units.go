@@ -28,7 +28,7 @@ func parseSize(text string) (int64, error) {
 	suffix := strings.TrimLeft(text, "0123456789.")
 	whole, fraction, hasPoint := strings.Cut(strings.TrimSuffix(text, suffix), ".")
 	switch scale := strings.TrimSuffix(strings.ToLower(strings.TrimPrefix(suffix, " ")), "b"); scale {
-	case "", "k", "ki", "m", "mi", "g", "gi", "t", "ti":
+	case "", "k", "ki", "m", "mi", "g", "gi", "t", "ti", "p", "pi", "e", "ei":
 		n, err := humanize.ParseBigBytes(text)
 		isWritten := whole != "" && suffix != " " && utf8.RuneCountInString(suffix) == len(suffix) && (!hasPoint || fraction != "" && scale != "")
 		if err == nil && isWritten && n.IsInt64() && !isLost(text, n.Int64()) {

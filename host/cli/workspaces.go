@@ -137,7 +137,7 @@ func dropVerb(inv *invocation) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if err = h.Drop(args[0], force); errors.Is(err, store.ErrDamaged) && !force {
+		if err = h.Drop(args[0], &host.DropOptions{Force: force}); errors.Is(err, store.ErrDamaged) && !force {
 			return hinted{err, "--force drops it all the same"}
 		}
 		return hintNames(err, "list")

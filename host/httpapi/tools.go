@@ -1,6 +1,7 @@
 package httpapi
 
 import (
+	"context"
 	"encoding/json"
 	"io"
 	"net/http"
@@ -59,7 +60,9 @@ func knownTool(name string) string {
 func (r *request) agent(opts agent.Options) (*agent.Agent, error) {
 	o := &r.server.opts
 	opts.Tools, opts.Guide, opts.ReadOnly = o.Tools, o.Guide, o.ReadOnly || !r.token.Can(host.RightWrite)
-	opts.NoJobs, opts.AdmitJob, opts.Embedder, opts.Shell = !r.token.Can(host.RightRun), r.meter.jobs.take, o.Embedder, o.Shell
+	opts.NoJobs, opts.Embedder, opts.Shell = !r.token.Can(host.RightRun), o.Embedder, o.Shell
+	jobs := &r.meter.jobs
+	opts.AdmitJob = func(context.Context) (func(), error) { return jobs.take() }
 	return agent.New(r.server.host, r.workspace, &opts)
 }
 

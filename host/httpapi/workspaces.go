@@ -52,7 +52,7 @@ func (s *Server) addWorkspaces() {
 			param.Workspace
 			Force bool `query:"force" doc:"Even with changes that are not yet applied"`
 		}) error {
-			return s.host.Drop(r.workspace, in.Force)
+			return s.host.Drop(r.workspace, &host.DropOptions{Force: in.Force})
 		})
 }
 

@@ -44,7 +44,7 @@ func TestAFailedUploadReachesTheProgramAndTheOperator(t *testing.T) {
 	file := must(os.Create(m.Dir() + "/out/f"))
 	must(file.WriteString("text"))
 	f.fails(file.Close(), syscall.EIO)
-	_ = m.Close(nil) // it fails too, if it comes before the kernel's release of the file
+	_ = m.Close() // it fails too, if it comes before the kernel's release of the file
 	if said := fmt.Sprint(errors.Join(reports...)); !strings.Contains(said, "close /out/f") || !strings.Contains(said, "the line is dead") {
 		t.Error("it reported", said)
 	}

@@ -106,11 +106,11 @@ func TestAWaitForALockEnds(t *testing.T) {
 
 	third := f.another()
 	wait(third.open("/d/f", os.O_RDWR))
-	check(third.m.Close(nil))
+	check(third.m.Close())
 	f.fails(<-waited, syscall.ESTALE)
 
 	wait(f.open("/d/f", os.O_RDWR))
-	check(other.m.Close(nil))
+	check(other.m.Close())
 	f.fails(<-waited, nil)
 }
 

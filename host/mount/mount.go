@@ -62,7 +62,7 @@ func New(ctx context.Context, h *host.Host, ref, dir string, opts *Options) (*Mo
 	m := &Mount{exposure: e, done: make(chan struct{})}
 	served, err := m.start(h, w, ref, dir, o)
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("mount %s at %s: %w", ref, dir, err), e.Close(err))
+		return nil, errors.Join(fmt.Errorf("mount %s at %s: %w", ref, dir, err), e.CloseWithError(err))
 	}
 	go func() {
 		defer close(m.done)
@@ -91,14 +91,16 @@ func (m *Mount) Err() error {
 	}
 }
 
-// Close unmounts, even while programs are using it, and commits. Outcome is how the work went, for the audit log:
-// nil if it went well. Only the first call does anything.
-func (m *Mount) Close(outcome error) (err error) {
+// Close unmounts, even while programs are using it, and commits. Only the first call does anything.
+func (m *Mount) Close() error { return m.CloseWithError(nil) }
+
+// CloseWithError is Close, and tells the audit log how the work went. It returns only an error of its own.
+func (m *Mount) CloseWithError(outcome error) (err error) {
 	m.closing.Do(func() {
 		if err = m.unmount(); err != nil {
 			err = fmt.Errorf("unmount %s: %w", m.dir, err)
 		}
-		err = errors.Join(err, m.exposure.Close(cmp.Or(err, outcome)))
+		err = errors.Join(err, m.exposure.CloseWithError(cmp.Or(err, outcome)))
 		<-m.done
 	})
 	return err

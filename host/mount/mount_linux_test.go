@@ -54,14 +54,14 @@ func setUp(t *testing.T) *fixture {
 	if f.m, err = New(t.Context(), f.h, "w", t.TempDir(), nil); err != nil {
 		unavailable(t, err)
 	}
-	t.Cleanup(func() { check(f.m.Close(nil)) })
+	t.Cleanup(func() { check(f.m.Close()) })
 	f.dir = f.m.Dir()
 	return f
 }
 
 func (f *fixture) mount(ref string, opts *Options) *Mount {
 	m := must(New(f.Context(), f.h, ref, f.TempDir(), opts))
-	f.Cleanup(func() { check(m.Close(nil)) })
+	f.Cleanup(func() { check(m.Close()) })
 	return m
 }
 
@@ -121,7 +121,7 @@ func TestClosingABusyMountKeepsWhatWasWritten(t *testing.T) {
 	f := setUp(t)
 	file := f.open("/d/f", os.O_RDWR)
 	pipeCopy(f.mmap(file, 3), []byte("new"))
-	check(f.m.Close(nil))
+	check(f.m.Close())
 	if got := must(f.w.ReadFile("/d/f")); string(got) != "new" || topMount(f.dir).id != "" {
 		t.Errorf("it has %q, and left %v", got, topMount(f.dir))
 	}
@@ -134,13 +134,13 @@ func TestAMountEnds(t *testing.T) {
 	other := f.mount("w", nil)
 	check(detach(other.Dir(), false))
 	next := must(New(t.Context(), f.h, "w", other.Dir(), nil))
-	if <-other.Done(); other.Err() != nil || other.Close(nil) != nil || topMount(next.Dir()).id == "" {
+	if <-other.Done(); other.Err() != nil || other.Close() != nil || topMount(next.Dir()).id == "" {
 		t.Errorf("after an unmount from outside: %v, and %v in its place", other.Err(), topMount(next.Dir()))
 	}
-	check(next.Close(nil))
+	check(next.Close())
 
 	f.has("/d/f", "old")
-	check(f.h.Drop("w", true))
+	check(f.h.Drop("w", &host.DropOptions{Force: true}))
 	f.fails(failure(os.Stat(f.dir+"/d/f")), syscall.ESTALE)
 	if <-f.m.Done(); !strings.Contains(fmt.Sprint(f.m.Err()), "dropped") {
 		t.Error(f.m.Err())
@@ -169,7 +169,7 @@ func TestMountPoints(t *testing.T) {
 
 	m := must(New(t.Context(), h, "w", top+"/link", nil))
 	must(os.Stat(top + "/link/r"))
-	check(m.Close(nil))
+	check(m.Close())
 	f.fails(failure(os.Stat(top+"/link")), fs.ErrNotExist)
 }
 
@@ -185,7 +185,7 @@ func TestMountingWithoutPrivileges(t *testing.T) {
 	busy := must(os.Open(m.Dir()))
 	defer busy.Close()
 	f.fails(os.Mkdir(m.Dir()+"/x", 0o755), syscall.EROFS)
-	if row := topMount(m.Dir()); row.source != "w@base" || row.fsType != fsType || m.Close(nil) != nil || topMount(m.Dir()).id != "" {
+	if row := topMount(m.Dir()); row.source != "w@base" || row.fsType != fsType || m.Close() != nil || topMount(m.Dir()).id != "" {
 		t.Errorf("it was %v, and left %v", row, topMount(m.Dir()))
 	}
 	for _, takeAway := range []func(){func() { helpers = nil }, func() { device = "/dev/no-fuse" }} {

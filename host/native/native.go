@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/cairn/cairn/host"
+	"github.com/cairn/cairn/host/agent"
 	"github.com/cairn/cairn/host/internal/sandbox"
 	"github.com/cairn/cairn/wasi"
 )
@@ -108,9 +109,11 @@ func (r *Runner) Run(ctx context.Context, workspace string, c Command) error {
 	return r.run(ctx, workspace, strings.Join(c.Args, " "), c)
 }
 
-// RunScript is Run for a script, in bash or where there is none in sh, with both its streams sent to output.
-func (r *Runner) RunScript(ctx context.Context, workspace, actor, script string, timeout time.Duration, output io.Writer) error {
-	return r.run(ctx, workspace, script, Command{Actor: actor, Args: []string{r.sandbox.Shell(), "-c", "--", script}, Timeout: timeout, Stdout: output, Stderr: output})
+// RunScript is Run for a script, in bash or where there is none in sh.
+func (r *Runner) RunScript(ctx context.Context, s agent.Script) error {
+	return r.run(ctx, s.Workspace, s.Text, Command{
+		Actor: s.Actor, Args: []string{r.sandbox.Shell(), "-c", "--", s.Text}, Timeout: s.Timeout, Stdout: s.Output, Stderr: s.Output,
+	})
 }
 
 // Describe tells a model what RunScript does.

@@ -72,7 +72,7 @@ func TestMountPointsAreRemoved(t *testing.T) {
 	w := must(h.Workspace("w"))
 	check(errors.Join(w.MkdirAll("/kept/mods", 0o755), w.Mkdir("/a", 0o755)))
 	run := func(workspace, script string) {
-		check(r.RunScript(t.Context(), workspace, "", script, 0, io.Discard))
+		check(r.RunScript(t.Context(), agent.Script{Workspace: workspace, Text: script, Output: io.Discard}))
 	}
 	left := func(w *host.Workspace, dir string) int { return len(must(w.ReadDir(dir))) }
 	if run("w", "mv a b && ln -s kept a"); left(w, "/b") != 0 || left(w, "/kept") != 1 {

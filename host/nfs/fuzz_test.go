@@ -31,7 +31,7 @@ func newTarget(t *testing.T, h *host.Host) *target {
 	check(errors.Join(w.SetQuota(vfs.Quota{Bytes: 1 << 20}), w.Mkdir("/d", 0o755), w.WriteFile("/d/f", []byte("text"), 0o644), w.Symlink("d", "/l")))
 	exposure := must(w.Expose(t.Context(), nil))
 	s := &target{server: must(newServer(w, Options{})), handles: map[string][]byte{}}
-	s.fs, s.close = exposure.FS(), func() { check(errors.Join(exposure.Close(nil), h.Drop("w", true))) }
+	s.fs, s.close = exposure.FS(), func() { check(errors.Join(exposure.Close(), h.Drop("w", &host.DropOptions{Force: true}))) }
 	for path, id := range map[string]uint64{"/": rootID, "/d": must(w.Lstat("/d")).Inode, "/d/f": must(w.Lstat("/d/f")).Inode, "/l": must(w.Lstat("/l")).Inode} {
 		s.handles[standIn(path)] = binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(nil, s.export), id)
 	}

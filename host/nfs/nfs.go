@@ -87,7 +87,7 @@ func (s *server) serve(ctx context.Context, l net.Listener) error {
 	stop()
 	running.Wait()
 	err = cmp.Or(exposure.Err(), errors.Join(err, s.open.closeAll()))
-	return errors.Join(err, exposure.Close(err))
+	return errors.Join(err, exposure.CloseWithError(err))
 }
 
 func newServer(w *host.Workspace, opts Options) (*server, error) {

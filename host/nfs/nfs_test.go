@@ -231,6 +231,6 @@ func TestServeEndsWithItsWorkspace(t *testing.T) {
 	served := make(chan error)
 	go func() { served <- Serve(t.Context(), w, l, nil) }()
 	must(nfstest.Dial(l.Addr().String())).RPC.Close()
-	check(h.Drop("w", true))
+	check(h.Drop("w", &host.DropOptions{Force: true}))
 	wantErr(t, "Serve", <-served, syscall.ESTALE)
 }

@@ -19,8 +19,8 @@ const defaultCacheSize = 1 << 30
 
 // Options tune a Client.
 type Options struct {
-	// Bucket opens the URL of an Address, when a remote is first needed after the store was opened.
-	Bucket func(url string) (Bucket, error)
+	// Buckets opens the URL of an Address, when a remote is first needed after the store was opened.
+	Buckets func(url string) (Bucket, error)
 	// CacheSize bounds what is kept of the packs that are read lazily. The default is 1 GiB.
 	CacheSize int64
 	// History is the kind of object whose chains of references may be of any length. They are otherwise at most 4,096.
@@ -146,10 +146,10 @@ func (c *Client) reopen(id remoteID) (r *Remote, err error) {
 		key, err = readKey(rec.KeyFile)
 	}
 	r = &Remote{client: c, address: rec.Address}
-	if err == nil && c.opts.Bucket == nil {
+	if err == nil && c.opts.Buckets == nil {
 		err = fmt.Errorf("%w: this program opens no remotes", errors.ErrUnsupported)
 	} else if err == nil {
-		r.bucket, err = c.opts.Bucket(rec.URL)
+		r.bucket, err = c.opts.Buckets(rec.URL)
 	}
 	if err == nil {
 		err = r.readHeader(rec.Header, key)

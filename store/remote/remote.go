@@ -98,6 +98,12 @@ type notFound string
 func (e notFound) Error() string { return string(e) }
 func (notFound) Unwrap() error   { return fs.ErrNotExist }
 
+// foreign is a place that is no remote, or is one no longer.
+type foreign string
+
+func (e foreign) Error() string { return string(e) }
+func (foreign) Unwrap() error   { return store.ErrDamaged }
+
 func (r *Remote) create(ctx context.Context, key []byte) error {
 	if err := r.probe(ctx); err != nil {
 		return err
@@ -107,7 +113,7 @@ func (r *Remote) create(ctx context.Context, key []byte) error {
 			if _, _, gone := r.bucket.Get(ctx, stateKey, 0, 1); err == nil && gone == nil {
 				return nil // another push has just made it
 			}
-			return cmp.Or(err, fmt.Errorf("%w: it has %s/ and no %q object; put that back, or use another prefix", store.ErrDamaged, dir, stateKey))
+			return cmp.Or[error](err, foreign(fmt.Sprintf("it has %s/ and no %q object; if it was a remote, put that back, or else use another prefix", dir, stateKey)))
 		}
 	}
 	header := fmt.Appendf(nil, "cairn remote format %d %x %s\n", format, random(16), map[bool]string{false: "plain", true: "encrypted"}[key != nil])
@@ -126,7 +132,7 @@ func (r *Remote) readHeader(data, key []byte) (err error) {
 	case number > format:
 		return fmt.Errorf("the remote has format %d, and was %w", number, store.ErrNewerFormat)
 	case number < 1 || found[2] == nil:
-		return fmt.Errorf("%w: its %q object is not a remote's", store.ErrDamaged, stateKey)
+		return foreign(fmt.Sprintf("its %q object is not a remote's: it is damaged, or the place holds something else", stateKey))
 	case string(found[3]) == "encrypted" && key == nil:
 		return fmt.Errorf("%w: the remote is encrypted", ErrKey)
 	case string(found[3]) == "plain" && key != nil:

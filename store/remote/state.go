@@ -7,8 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-
-	"github.com/cairn/cairn/store"
 )
 
 const (
@@ -39,7 +37,7 @@ func (r *Remote) parseState(data []byte, tag string) (*state, error) {
 	if err != nil && r.sealer.aead != nil {
 		return nil, fmt.Errorf("%w: it does not open the remote", ErrKey)
 	} else if err != nil || json.Unmarshal(plain, s) != nil || !s.valid() {
-		return nil, fmt.Errorf("%w: the remote's %q object", store.ErrDamaged, stateKey)
+		return nil, foreign(fmt.Sprintf("the remote's %q object is damaged", stateKey))
 	}
 	r.last.Store(s)
 	return s, nil

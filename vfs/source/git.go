@@ -2,6 +2,7 @@ package source
 
 import (
 	"bytes"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -112,6 +113,9 @@ func (g *gitDir) load() (*gitDir, error) {
 	text := readSmall(filepath.Join(g.hostPath, ".gitignore"), pattern.MaxIgnoreSize)
 	if g.rules = g.rules.With(g.prefix, text); g.first != nil {
 		g.firstRules = g.firstRules.With(g.prefix, g.first.ignoreFile(g.hostPath, text))
+	}
+	if err := g.rules.Check(); err != nil { // what they ignore may be secret
+		return nil, fmt.Errorf("%s: %w", g.hostPath, err)
 	}
 	return g, nil
 }

@@ -47,7 +47,7 @@ func (s *Sandbox) Lend(ctx context.Context, j Job, use func(ctx context.Context,
 		}
 	}()
 	err = use(ctx, m.Dir())
-	return cmp.Or(m.Close(err), err)
+	return cmp.Or(m.CloseWithError(err), err)
 }
 
 // RunIn runs a command on the mount that was lent at dir, and returns once all that it started has ended. A status

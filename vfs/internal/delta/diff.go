@@ -22,7 +22,15 @@ const (
 )
 
 // ErrTooMany is for trees that differ in more than the limits allow.
-var ErrTooMany = fmt.Errorf("%w: the limit is %d changed paths, and %d that differ in any way", syscall.E2BIG, MaxChanges, maxSteps)
+// It is E2BIG.
+var ErrTooMany error = tooMany{}
+
+type tooMany struct{}
+
+func (tooMany) Unwrap() error { return syscall.E2BIG }
+func (tooMany) Error() string {
+	return fmt.Sprintf("too many changes: the limit is %d changed paths, and %d that differ in any way", MaxChanges, maxSteps)
+}
 
 // A Walk is one bounded piece of work on the trees of a store.
 type Walk struct {

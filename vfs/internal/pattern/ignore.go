@@ -1,12 +1,13 @@
 package pattern
 
 import (
+	"fmt"
 	"math/bits"
 	"slices"
 	"strings"
 )
 
-// MaxIgnoreSize is how much of an ignore file is worth reading.
+// MaxIgnoreSize is how much of an ignore file is worth reading. One of that size is taken to have been cut.
 const MaxIgnoreSize = 1 << 20
 
 // Limits on the rules of a directory and all those above it, which are in memory at once.
@@ -23,7 +24,18 @@ type Ignore struct {
 	spent  spent // here and above
 }
 
-type spent struct{ rules, bytes int }
+type spent struct {
+	rules, bytes int
+	lost         bool // some were past a limit
+}
+
+// Check fails if rules were left out, for a caller that must not take what they would ignore.
+func (ig *Ignore) Check() error {
+	if ig == nil || !ig.spent.lost {
+		return nil
+	}
+	return fmt.Errorf("too many ignore rules: a file must be under %d MiB, and with those above it may have %d rules and %d MiB", MaxIgnoreSize>>20, maxRules, maxRuleBytes>>20)
+}
 
 // A ruleGroup is up to 64 rules. Most names are ruled out for all of them by their first and last bytes.
 type ruleGroup struct {
@@ -45,21 +57,23 @@ func (ig *Ignore) With(dir string, file []byte) *Ignore {
 	if ig != nil {
 		total = ig.spent
 	}
+	total.lost = total.lost || len(file) >= MaxIgnoreSize
 	for line := range strings.Lines(strings.TrimPrefix(string(file), "\ufeff")) {
 		line, _, _ = strings.Cut(strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r"), "\x00")
 		if line = trimSpaces(line); line == "" || line[0] == '#' || len(line) > maxLength {
 			continue
 		}
 		if total.rules == maxRules || total.bytes+len(line) > maxRuleBytes {
+			total.lost = true
 			break
 		}
-		total = spent{total.rules + 1, total.bytes + len(line)}
+		total.rules, total.bytes = total.rules+1, total.bytes+len(line)
 		r := parseRule(strings.Clone(line)) // or it would keep the whole file
 		if segments := splitSegments(r.glob); segments != nil {
 			rules = append(rules, gitRule{rule: r, segments: segments})
 		}
 	}
-	if len(rules) == 0 {
+	if len(rules) == 0 && !total.lost {
 		return ig
 	}
 	ig = &Ignore{outer: ig, dir: dir, spent: total}
