@@ -131,7 +131,28 @@ func tenTimesTheFiles(b *bench) {
 	b.tenfold("files", top+"/0", top)
 	one, ten := b.costOf(top+"/0", budget*mib), b.costOf(top, budget*mib) // where one tree fills more of the caches
 	b.atMost("Its memory, on a budget", ten.PeakMiB/one.PeakMiB, sameMemory, "of memory", fmt.Sprintf("%v; a tenth: %v", ten, one))
+	b.grepOfTenTrees(top)
 	check(os.RemoveAll(top))
+}
+
+// grepOfTenTrees has filters that do not fit in memory.
+func (b *bench) grepOfTenTrees(dir string) {
+	const word = "ErrShortWrite"
+	var ours, theirs times
+	b.withHost("ten", func(h *host.Host) {
+		w, find := must(h.Create(b.ctx, "w", dir, nil)), b.grep(search.GrepQuery{Pattern: word})
+		find(w)
+		find(w) // one search makes filters for only a GiB
+		for range 11 {
+			var got, want int
+			theirs.add(func() { want = b.ripgrep(dir, "-n", word) })
+			if ours.add(func() { got = find(w) }); got != want {
+				check(fmt.Errorf("grep gives %d results, and ripgrep %d", got, want))
+			}
+		}
+	})
+	b.atMost("grep them for a rare word", ours.over(theirs), 1, "of ripgrep", fmt.Sprintf("%v; ripgrep %v", ours.median().Round(time.Millisecond), theirs.median().Round(time.Millisecond)))
+	check(os.RemoveAll(b.path("ten")))
 }
 
 // onASmallMachine counts the client, the store process and the workers together.

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 	"sync"
 
 	"github.com/cairn/cairn/host/internal/inner"
@@ -51,13 +52,16 @@ func (s settings) withPolicy(text, dir string) (string, error) {
 }
 
 // ReadPolicy returns the text of a policy file, in any encoding and of up to 64 KiB, or an error that gives the line of its mistake.
-// docs/policy.md describes it.
+// An empty one is refused, since a command that failed leaves that. docs/policy.md describes it.
 func ReadPolicy(r io.Reader) (string, error) {
 	data, err := io.ReadAll(io.LimitReader(r, 4*(policy.MaxSize+2))) // too much even in UTF-32, after its byte-order mark
 	if err != nil {
 		return "", err
 	}
 	text := policy.Text(data)
+	if strings.TrimSpace(text) == "" {
+		return "", invalid(`the policy is empty; one that allows everything is "rules: []"`)
+	}
 	_, err = settings{}.withPolicy(text, "")
 	return text, err
 }

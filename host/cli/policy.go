@@ -57,10 +57,10 @@ func policyVerb(inv *invocation) *cobra.Command {
 			return errors.Join(err, inv.printText(text))
 		}
 		text, err := inv.readPolicy(args[1])
-		if err == nil && text == "" { // it may be a command that failed, in a pipe
-			return hinted{errors.New("the policy is empty"), "--remove removes a policy"}
-		} else if err != nil {
+		if err != nil {
 			return err
+		} else if text == "" {
+			return hinted{errors.New("FILE is empty"), "--remove removes a policy"}
 		}
 		return w.SetPolicy(text)
 	})

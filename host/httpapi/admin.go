@@ -70,7 +70,9 @@ func asOwner[In any](s *Server, op operation, handle func(*request, *host.Worksp
 
 func (s *Server) addAdmin() {
 	asOwner(s, operation{id: "get-policy", route: "GET " + inWorkspace + "/policy", gives: "application/yaml", summary: "Get the policy"}, getPolicy)
-	asOwner(s, operation{id: "set-policy", route: "PUT " + inWorkspace + "/policy", takes: "application/yaml", summary: "Replace the policy; an empty one removes it"}, setPolicy)
+	asOwner(s, operation{id: "set-policy", route: "PUT " + inWorkspace + "/policy", takes: "application/yaml", summary: "Replace the policy"}, setPolicy)
+	asOwner(s, operation{id: "remove-policy", route: "DELETE " + inWorkspace + "/policy", summary: "Remove the policy, so that all is allowed"},
+		func(_ *request, w *host.Workspace, _ *param.Workspace) error { return w.SetPolicy("") })
 	asOwner(s, operation{id: "attach", route: "POST " + inWorkspace + "/routes", summary: "Attach a route"}, attach)
 	asOwner(s, operation{id: "detach", route: "DELETE " + inWorkspace + "/routes", summary: "Detach a route"},
 		func(_ *request, w *host.Workspace, in *struct {

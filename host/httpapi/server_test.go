@@ -177,7 +177,13 @@ func TestAnAdmin(t *testing.T) {
 	admin.want(200, `"/new"`, "POST /v1/workspaces/p/apply", "{}")
 	admin.want(400, "line 1", "PUT ~/policy", "rule: []")
 	admin.want(204, "", "PUT ~/policy", "rules: [{deny: read, paths: f}]")
+	admin.want(400, "the policy is empty", "PUT ~/policy", "")
 	admin.want(200, "deny", "GET ~/policy", "")
+	admin.want(204, "", "DELETE ~/policy", "")
+	if text := must(must(s.host.Workspace("mine")).Policy()); text != "" {
+		t.Errorf("the policy is still %q", text)
+	}
+	admin.want(204, "", "PUT ~/policy", "rules: [{deny: read, paths: f}]")
 	admin.want(200, "+mine", "GET ~/patch", "")
 	s.want(200, `"changes":[]`, "GET ~/diff", "")
 	admin.want(204, "", "POST ~/routes", `{"path":"/p","source":"ws:p"}`)
