@@ -15,3 +15,5 @@ func (n *node) count() (sum int) {
 	}
 	return sum
 }
+
+var MaxAside = &maxAside

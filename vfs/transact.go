@@ -7,6 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
+	"strings"
+	"syscall"
 
 	"github.com/cairn/cairn/store"
 	"github.com/cairn/cairn/vfs/internal/ancestry"
@@ -86,7 +89,7 @@ func addReceipt(s *store.Store, receipts *tree.Table, name string, receipt []byt
 
 // Try is Update for long work: other writers carry on, and fn's changes are merged with theirs. If those
 // conflict, nothing lands. Fn's files are then kept as a snapshot, which a *ConflictError names, and which
-// Merge can bring in.
+// Merge can bring in. While 1,000 are kept so, the error is ENOSPC, and fn's files are lost.
 func (w *Workspace) Try(ctx context.Context, action string, fn func(*Files) error) error {
 	defer w.Use()()
 	hold := w.store.Hold()
@@ -110,9 +113,11 @@ func (w *Workspace) Try(ctx context.Context, action string, fn func(*Files) erro
 	}
 	var conflict *ConflictError
 	err = w.land("commit", cmp.Or(action, "update"), func(l *landing) (err error) {
-		l.goal = &after[0]
+		l.goal, l.goalIsNew = &after[0], true
 		if _, err = l.merge(ctx, before[0], after[0], Report, w.name, "this work"); errors.As(err, &conflict) {
-			conflict.Snapshot, err = l.keepAside(start.State, after[0], "kept aside: "+clip(action))
+			if err = w.roomAside(ctx, l.rec); err == nil {
+				conflict.Snapshot, err = l.keepAside(start.State, after[0], keptAside+clip(action))
+			}
 		} else if err == nil {
 			rules := delta.Rules{Settle: lines.Theirs, WholeFiles: true}
 			l.roots[1], _, err = delta.NewWalk(ctx, l.hold).Merge(before[1], l.roots[1], after[1], rules)
@@ -121,6 +126,20 @@ func (w *Workspace) Try(ctx context.Context, action string, fn func(*Files) erro
 	})
 	if err == nil && conflict != nil {
 		return conflict
+	}
+	return err
+}
+
+const keptAside = "kept aside: "
+
+// maxAside bounds what conflicts can keep, since snapshots do not count towards a quota.
+var maxAside = 1000
+
+func (w *Workspace) roomAside(ctx context.Context, rec record.Workspace) error {
+	rec.Checkpoints = tree.Table{}
+	snaps, err := w.log(ctx, &rec, "/")
+	if len(slices.DeleteFunc(snaps, func(s Snapshot) bool { return !strings.HasPrefix(s.Message, keptAside) })) >= maxAside {
+		return fmt.Errorf("%w: the work met a conflict, and was not kept, since %d snapshots are kept aside already; drop some", syscall.ENOSPC, maxAside)
 	}
 	return err
 }

@@ -3,6 +3,7 @@ package vfs_test
 import (
 	"errors"
 	"io"
+	"syscall"
 	"testing"
 
 	"github.com/cairn/cairn/vfs"
@@ -65,4 +66,12 @@ func TestTryMergesOrKeepsAside(t *testing.T) {
 	must(f.all.Collect(t.Context()))
 	must(f.Merge(t.Context(), f.Workspace, conflict.Snapshot, vfs.Theirs))
 	f.has("new=x p=job,two,three,four,five,VI,")
+
+	defer func(was int) { *vfs.MaxAside = was }(*vfs.MaxAside)
+	*vfs.MaxAside = 1
+	wantErr(t, try("s p two job", "s p two other", nil), syscall.ENOSPC)
+	check(f.DropSnapshot(conflict.Snapshot))
+	if _, kept := errors.AsType[*vfs.ConflictError](try("s p three job", "s p three other", nil)); !kept {
+		t.Error("with room again, a conflict was not kept")
+	}
 }

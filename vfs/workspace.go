@@ -80,7 +80,7 @@ func (w *Workspace) As(actor string) *Workspace {
 
 // Vetted returns the same workspace, where vet can stop a restore, an undo or the landing of a Try by returning an error.
 // It is shown the files before and after, and those that the change aims for. Writers wait meanwhile, and it must not
-// use the workspace. Such a change may also not leave more than there was before or in its goal, past the quota or by over 250,000 entries.
+// use the workspace. A restore or an undo may then not leave more than there was before or in its goal, past the quota or by over 250,000 entries.
 func (w *Workspace) Vetted(vet func(before, after, goal Tree) error) *Workspace {
 	return &Workspace{w.Files, w.live, w.actor, vet}
 }

@@ -22,6 +22,7 @@ type landing struct {
 	nameless   Quota
 	checkpoint record.Checkpoint // what is known of it beforehand
 	goal       *tree.Entry       // see Vetted
+	goalIsNew  bool              // it was made file by file, and is not from the history
 	backward   bool              // it goes back to how things were, which no quota refuses its owner
 }
 
@@ -97,6 +98,9 @@ const maxGained = 250_000
 
 // admitVetted lets a landing bring back what there was, and holds anything more to the quota.
 func (l *landing) admitVetted(before Quota) error {
+	if l.goalIsNew {
+		return nil
+	}
 	after, goal := usageOf(l.roots), usageOf([]tree.Entry{*l.goal, l.roots[1]})
 	known := Quota{max(before.Bytes, goal.Bytes), max(before.Files, goal.Files)}
 	if after.Files-known.Files > maxGained {
