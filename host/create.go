@@ -3,12 +3,8 @@ package host
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"os"
 	"path/filepath"
-	"syscall"
-
-	"github.com/dustin/go-humanize"
 
 	"github.com/cairn/cairn/vfs"
 	"github.com/cairn/cairn/vfs/source"
@@ -50,22 +46,4 @@ func (h *Host) Create(ctx context.Context, name, from string, opts *CreateOption
 		return nil, err
 	}
 	return h.wrap(h.workspaces.Create(name, tree, setup))
-}
-
-// withinRoom stops an import that has read more than would fit, since a small archive can unpack to any size.
-func withinRoom(opts source.Options, quota, room int64, stop context.CancelCauseFunc) *source.Options {
-	if progress := opts.Progress; quota > 0 {
-		opts.Progress = func(files, bytes int64) {
-			if bytes > room {
-				stop(overQuota(quota))
-			} else if progress != nil {
-				progress(files, bytes)
-			}
-		}
-	}
-	return &opts
-}
-
-func overQuota(bytes int64) error {
-	return fmt.Errorf("%w: %w of %s", syscall.ENOSPC, vfs.ErrQuota, humanize.IBytes(uint64(bytes)))
 }

@@ -39,6 +39,19 @@ func TestAnAgentCannotKeepDoublingATree(t *testing.T) {
 	}
 }
 
+func TestAnAgentCannotPassItsQuotaByWayOfScratchSpace(t *testing.T) {
+	h, _ := open(t)
+	w := must(h.Create(t.Context(), "small", "", &host.CreateOptions{Limits: vfs.Limits{Quota: vfs.Quota{Bytes: 1000}}}))
+	check(w.Put(t.Context(), "f", strings.NewReader(strings.Repeat("a", 700))))
+	must(w.Snapshot("s", ""))
+	check(w.Rename("f", "/tmp/f"))
+	restore := func(ctx context.Context, v *host.View) error { return v.Restore(ctx, "s", "/") }
+	if err := w.View(t.Context(), "restore", restore); !errors.Is(err, vfs.ErrQuota) {
+		t.Errorf("with a copy in /tmp: %v", err)
+	}
+	check(errors.Join(w.Remove("/tmp/f"), w.View(t.Context(), "restore", restore)))
+}
+
 func TestAnAgentsUndoBringsBackNoMoreThanThereWas(t *testing.T) {
 	h, _ := open(t)
 	w := must(h.Create(t.Context(), "small", "", &host.CreateOptions{Limits: vfs.Limits{Quota: vfs.Quota{Bytes: 1000}}}))
@@ -66,9 +79,18 @@ func TestAnImportStopsOnceItCannotFit(t *testing.T) {
 	check(w.Import(t.Context(), dir, "/", nil)) // it replaces as much as it brings
 	check(os.Truncate(filepath.Join(dir, "f"), 0))
 	check(os.WriteFile(filepath.Join(dir, "big"), randomBytes(2, 24<<20), 0o644))
+	check(errors.Join(w.Attach(vfs.Route{Path: "/live", Source: "mem:", Write: true}), w.Symlink("/live", "link")))
 	err := w.Import(t.Context(), dir, "/", nil)
 	if stored := must(h.Stats(t.Context())).StoredBytes; !errors.Is(err, vfs.ErrQuota) || stored > 16<<20 {
 		t.Errorf("%v, after storing %d bytes", err, stored)
+	}
+
+	check(os.Truncate(filepath.Join(dir, "big"), 2<<20))
+	check(w.Import(t.Context(), dir, "/link/new", nil)) // a route is outside the quota
+	check(errors.Join(w.Remove("f"), w.Attach(vfs.Route{Path: "/private", Source: "dir:" + t.TempDir(), Private: true})))
+	check(os.Truncate(filepath.Join(dir, "big"), 900<<10))
+	for range 2 {
+		check(w.Import(t.Context(), dir, "/private", nil))
 	}
 }
 
@@ -89,6 +111,9 @@ func TestMistakesInGoAreRefused(t *testing.T) {
 	check(w.SetPolicy("rules: [{deny: write, paths: main.go}]"))
 	if err := w.SetSettings("{}"); !errors.Is(err, errors.ErrUnsupported) || must(w.Policy()) == "" {
 		t.Errorf("SetSettings: %v", err)
+	}
+	if _, err := w.Fork("", "open", &host.ForkOptions{Policy: "\n"}); !errors.Is(err, fs.ErrInvalid) {
+		t.Errorf("a blank policy: %v", err)
 	}
 	must(w.Fork("", "fork", nil))
 	_, errFiles := h.Files("fork@")

@@ -39,6 +39,9 @@ func (s settings) withPolicy(text, dir string) (string, error) {
 	if _, err := os.Lstat(dir + dir); err == nil { // a project in /app may have an app of its own
 		dir = ""
 	}
+	if text != "" && strings.TrimSpace(text) == "" {
+		return "", invalid(`the policy is empty; one that allows everything is "rules: []"`)
+	}
 	if _, err := policy.ParseFor(text, dir); err != nil {
 		return "", invalid("the policy: " + err.Error())
 	}
@@ -59,10 +62,7 @@ func ReadPolicy(r io.Reader) (string, error) {
 		return "", err
 	}
 	text := policy.Text(data)
-	if strings.TrimSpace(text) == "" {
-		return "", invalid(`the policy is empty; one that allows everything is "rules: []"`)
-	}
-	_, err = settings{}.withPolicy(text, "")
+	_, err = settings{}.withPolicy(cmp.Or(text, "\n"), "")
 	return text, err
 }
 

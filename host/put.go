@@ -6,14 +6,11 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"math"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"syscall"
 
-	"github.com/cairn/cairn/host/internal/posix"
 	"github.com/cairn/cairn/vfs"
 	"github.com/cairn/cairn/vfs/source"
 )
@@ -28,9 +25,7 @@ const (
 // Opts may be nil. If it fails or is cancelled, nothing has changed. Like Put, it leaves a checkpoint.
 func (w *Workspace) Import(ctx context.Context, from, path string, opts *source.Options) error {
 	defer w.Use()()
-	own, _ := w.Usage() // what fails here fails again below
-	scratch, _ := w.Tree(vfs.ScratchDir)
-	quota, room, err := w.roomAt(path, max(own.Bytes, own.Bytes+scratch.Usage().Bytes))
+	quota, room, err := w.roomToImport(from, path)
 	if err != nil {
 		return err
 	}
@@ -76,19 +71,6 @@ func (w *Workspace) Append(ctx context.Context, path string, r io.Reader) error 
 	return w.putInto(ctx, path, r, os.O_APPEND, 0)
 }
 
-// roomAt returns how many bytes could fit at a path, in place of some that are there.
-func (w *Workspace) roomAt(path string, replaced int64) (quota, room int64, err error) {
-	quota = w.Quota().Bytes
-	routed := slices.ContainsFunc(w.Routes(), func(r vfs.Route) bool {
-		return !r.Private && (posix.Within(clean(path), r.Path) || posix.Within(r.Path, clean(path)))
-	})
-	if quota <= 0 || routed || max(quota, replaced) >= math.MaxInt64/4 {
-		return quota, math.MaxInt64 - 1, nil
-	}
-	used, err := w.QuotaUsed()
-	return quota, max(0, quota-max(used.Bytes, -math.MaxInt64/4)) + replaced, err
-}
-
 // spool stores r as a file with the mode that path has or will have. It reads no more than could fit.
 func (w *Workspace) spool(ctx context.Context, files *vfs.Files, path string, r io.Reader) (t vfs.Tree, err error) {
 	info, err := files.Stat(path)
@@ -100,7 +82,7 @@ func (w *Workspace) spool(ctx context.Context, files *vfs.Files, path string, r 
 	case err != nil:
 		return t, &fs.PathError{Op: "write", Path: path, Err: errors.Unwrap(err)}
 	}
-	quota, room, err := w.roomAt(path, info.Size)
+	quota, room, err := w.roomAt(w.resolve(path), info.Size)
 	if err != nil {
 		return t, err
 	}

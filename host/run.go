@@ -25,7 +25,8 @@ func (w *Workspace) Run(ctx context.Context, job wasi.Job) error {
 }
 
 // RunAtomic is Run on a private copy, which lands only if the job exits with 0, and cannot write to live routes.
-// If its changes conflict with another writer's, they are kept as a snapshot, which a [*vfs.ConflictError] names.
+// If its changes conflict with another writer's, they are kept as a snapshot, which a [*vfs.ConflictError] names,
+// within the limit that [vfs.Workspace.Try] gives.
 func (w *Workspace) RunAtomic(ctx context.Context, job wasi.Job) error {
 	return w.View(ctx, jobAction(job), func(ctx context.Context, v *View) error {
 		err := v.vetted(ctx, false, func(w *vfs.Workspace) error {

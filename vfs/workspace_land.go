@@ -101,7 +101,7 @@ func (l *landing) admitVetted(before Quota) error {
 	if l.goalIsNew {
 		return nil
 	}
-	after, goal := usageOf(l.roots), usageOf([]tree.Entry{*l.goal, l.roots[1]})
+	after, goal := usageOf(l.roots), usageOf([]tree.Entry{*l.goal}) // without the scratch space, where a copy can wait
 	known := Quota{max(before.Bytes, goal.Bytes), max(before.Files, goal.Files)}
 	if after.Files-known.Files > maxGained {
 		return fmt.Errorf("%w: that would leave over %d more files than there are or were, which only the owner may do", syscall.ENOSPC, maxGained)

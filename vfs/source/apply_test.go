@@ -234,6 +234,23 @@ func TestAChangeToGitignoreUncoversNothing(t *testing.T) {
 	}
 }
 
+func TestTooManyIgnoreRulesStopARefreshAndNotARevert(t *testing.T) {
+	for _, file := range []string{".gitignore", "d/.gitignore"} {
+		p := newProject(t, nil, ".gitignore", ".env", "d/f", "f")
+		was := p.host()
+		script(p, "w d/f changed")
+		check(p.WriteFile(file, []byte(strings.Repeat("#\n", 1<<19)), 0o644))
+		must(p.apply(source.ApplyOptions{}))
+		if _, err := source.Refresh(t.Context(), p.Workspace, vfs.Report, nil); err == nil || !strings.Contains(err.Error(), filepath.FromSlash(file)+": too many ignore rules") {
+			t.Errorf("a refresh with a large %s: %v", file, err)
+		}
+		must(source.Revert(t.Context(), p.Workspace, nil))
+		if p.host() != was {
+			t.Errorf("with a large %s, the host has %.200s", file, p.host())
+		}
+	}
+}
+
 func TestAHostEditDuringAnApplyIsNotLost(t *testing.T) {
 	for _, finish := range []bool{true, false} {
 		p := newProject(t, nil, "a", "a", "b", "b", "c", "c")

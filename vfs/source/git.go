@@ -34,8 +34,16 @@ type firstImport struct {
 	ignoreFiles *vfs.Files
 }
 
+// check refuses an import that has lost rules, since what they ignore may be secret. An apply takes all such files for ignored.
+func (g *gitDir) check() error {
+	if g == nil || g.ignored || g.rules.Check() == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", filepath.Join(g.hostPath, ".gitignore"), g.rules.Check())
+}
+
 func (g *gitDir) ignores(name string, isDir bool) bool {
-	return g.ignored || g.rules.Ignores(g.prefix+name, isDir) || g.first != nil && g.firstRules.Ignores(g.prefix+name, isDir)
+	return g.ignored || g.rules.Check() != nil || g.rules.Ignores(g.prefix+name, isDir) || g.first != nil && g.firstRules.Ignores(g.prefix+name, isDir)
 }
 
 // ignoreFile returns the one that a host directory had, given the one that it has.
@@ -113,9 +121,6 @@ func (g *gitDir) load() (*gitDir, error) {
 	text := readSmall(filepath.Join(g.hostPath, ".gitignore"), pattern.MaxIgnoreSize)
 	if g.rules = g.rules.With(g.prefix, text); g.first != nil {
 		g.firstRules = g.firstRules.With(g.prefix, g.first.ignoreFile(g.hostPath, text))
-	}
-	if err := g.rules.Check(); err != nil { // what they ignore may be secret
-		return nil, fmt.Errorf("%s: %w", g.hostPath, err)
 	}
 	return g, nil
 }

@@ -114,6 +114,9 @@ func (im *importer) top(hostPath string, known *tree.Entry) (e tree.Entry, err e
 func (im *importer) walk(d *hostDir, parent *sync.WaitGroup) {
 	var children sync.WaitGroup
 	var changes []tree.Change
+	if err := d.git.check(); err != nil {
+		im.fail(err)
+	}
 	settle := func() {
 		children.Wait()
 		if im.ctx.Err() != nil {

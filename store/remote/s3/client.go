@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"net/http"
+	"strings"
 
 	"github.com/minio/minio-go/v7"
 	"github.com/minio/minio-go/v7/pkg/credentials"
@@ -21,6 +22,9 @@ func NewClient(url string, file []byte, transport http.RoundTripper) (client *mi
 	a, err := findAccount(url, around)
 	if err == nil && file != nil && a.anonymous() {
 		err = errors.New("the profile has no aws_access_key_id and aws_secret_access_key; profile=NAME picks another")
+	}
+	if address, _, _ := strings.Cut(url, "?"); err == nil && strings.Count(address, "//") > 1 { // other keys than those meant would be used
+		err = errors.New("the prefix has an empty name between two slashes")
 	}
 	if err == nil {
 		client, err = a.client(transport)

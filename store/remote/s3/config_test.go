@@ -108,7 +108,7 @@ func TestLocateAndKeys(t *testing.T) {
 }
 
 func TestAClientHasOnlyTheKeysThatItIsGiven(t *testing.T) {
-	const url = "s3://bkt//a/b?endpoint=http://127.0.0.1:1&profile="
+	const url = "s3://bkt/a/b?endpoint=http://127.0.0.1:1&profile="
 	t.Setenv("AWS_ACCESS_KEY_ID", "other")
 	t.Setenv("AWS_SECRET_ACCESS_KEY", "other")
 	file := []byte("\ufeff[default]\r\nAWS_ACCESS_KEY_ID=a\r\naws_secret_access_key = b#;/+ \r\n; note\r\n[profile two]\r\n" +
@@ -126,6 +126,9 @@ func TestAClientHasOnlyTheKeysThatItIsGiven(t *testing.T) {
 		if got := k.AccessKeyID + "|" + k.SecretAccessKey + "|" + k.SessionToken; err != nil || got != c.want || bucket != "bkt" || prefix != "a/b/" {
 			t.Errorf("%q: got %s for %s and %s, %v; want %s", c.profile, got, bucket, prefix, err, c.want)
 		}
+	}
+	if _, _, _, err := NewClient(strings.Replace(url, "/b?", "//b?", 1), nil, &http.Transport{}); !strings.Contains(fmt.Sprint(err), "empty name") {
+		t.Errorf("a prefix with two slashes: %v", err)
 	}
 	for want, file := range map[string][]byte{"no aws_access_key_id": {}, "larger than": make([]byte, maxFile+1)} {
 		if _, _, _, err := NewClient(url, file, &http.Transport{}); !strings.Contains(fmt.Sprint(err), want) {
