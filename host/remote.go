@@ -50,8 +50,8 @@ func dirAt(address string) (string, error) {
 func (h *Host) isInStore(path string) bool {
 	own, err := os.Stat(h.Dir())
 	for ; err == nil && path != filepath.Dir(path); path = filepath.Dir(path) {
-		if real, err := filepath.EvalSymlinks(path); err == nil {
-			path = real
+		if resolved, err := filepath.EvalSymlinks(path); err == nil {
+			path = resolved
 		}
 		if info, err := os.Stat(path); err == nil && os.SameFile(info, own) {
 			return true
