@@ -34,6 +34,11 @@ type scan struct {
 func (s *scan) run() (err error) {
 	content := contentOf(s.file)
 	form, ranges, isNarrow := s.narrow(content, s.named)
+	isSmall := s.size <= maxPlannedEarly
+	if form == filter.Unknown && isSmall { // first, so that what its filters rule out is not decoded again
+		s.learn(s.ctx, content)
+		form, ranges, isNarrow = s.narrow(content, s.named)
+	}
 	stopped := false
 	if isNarrow {
 		err = s.searchRanges(content, ranges)
@@ -51,7 +56,7 @@ func (s *scan) run() (err error) {
 	case !s.Count && stopped:
 		s.emit(Line{Path: s.path, Binary: true, Cut: true})
 	}
-	if form == filter.Unknown && (!s.done || s.size <= maxPlannedEarly) { // or it would read far more than the search did
+	if form == filter.Unknown && !isSmall && !s.done { // or it would read far more than the search did
 		s.learn(s.ctx, content)
 	}
 	return nil

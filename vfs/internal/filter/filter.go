@@ -106,10 +106,29 @@ func build(chunk []byte) filter {
 	return f
 }
 
+// mark is eachTrigram with the setting of bits written out: most of a first search is spent here.
+func mark(words *[maxBitmap / 8]uint64, text []byte) {
+	var t trigram
+	var capitals uint32 // a bit for each of the last bytes, as t has them
+	for i, c := range text {
+		capital := uint32((uint64(c-'A') - 26) >> 63)
+		t, capitals = (t<<8|trigram(c)|trigram(capital<<5))&0xffffff, capitals<<1|capital
+		if i < 2 {
+			continue
+		}
+		hash := t.hash()
+		words[hash>>12] |= bitsOf(hash)
+		if capitals&7 == 7 {
+			hash = t.capitals().hash()
+			words[hash>>12] |= bitsOf(hash)
+		}
+	}
+}
+
 // trigramsOf returns the smallest bitmap that is at most half full, but none over an eighth of a large chunk.
 func trigramsOf(chunk []byte) []byte {
 	var words [maxBitmap / 8]uint64
-	eachTrigram(chunk, func(t trigram) { words[t.hash()>>12%uint32(len(words))] |= bitsOf(t.hash()) })
+	mark(&words, chunk)
 	n := len(words)
 	for ; n > 1; n /= 2 {
 		set := 0
