@@ -69,9 +69,9 @@ func (t trigram) hash() uint32 { return uint32(uint64(t) * 0x9e3779b97f4a7c15 >>
 
 func bitsOf(hash uint32) uint64 { return 1<<(hash&63) | 1<<(hash>>6&63) }
 
-// has takes a bitmap of a power of two words.
-func has(bitmap []byte, hash uint32) bool {
-	return bitsOf(hash)&^binary.LittleEndian.Uint64(bitmap[hash>>12*8&uint32(len(bitmap)-1):]) == 0
+// lacks returns those of a hash's bits that are not in a bitmap, of a power of two words.
+func lacks(bitmap []byte, hash uint32) uint64 {
+	return bitsOf(hash) &^ binary.LittleEndian.Uint64(bitmap[hash>>12*8&uint32(len(bitmap)-1):])
 }
 
 // sketch fills a bitmap of any size.

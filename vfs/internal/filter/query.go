@@ -223,12 +223,14 @@ func (q *Query) find(t trigram) set {
 	return 0
 }
 
-// in returns the trigrams that a bitmap may have.
+// in returns the trigrams that a bitmap may have. It does not branch on them, so that its reads from memory overlap.
 func (q *Query) in(bitmap []byte) (s set) {
+	if len(bitmap) == 0 {
+		return 1<<len(q.hashes) - 1
+	}
 	for i, hash := range q.hashes {
-		if len(bitmap) == 0 || has(bitmap, hash) {
-			s |= 1 << i
-		}
+		lacking := lacks(bitmap, hash)
+		s |= set(^(lacking|-lacking)>>63) << (i & 63)
 	}
 	return s
 }
