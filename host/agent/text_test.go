@@ -94,7 +94,7 @@ func TestEdits(t *testing.T) {
 
 func TestBadEditsChangeNothing(t *testing.T) {
 	const text = "func main() {\n\tprintln(total)\n\tprintln(total)\n\treturn nil\n}\naaa\n"
-	d := newDesk(t, "f", text, "latin", "caf\xe9\n")
+	d := newDesk(t, "f", text, "latin", "caf\xe9\n", "gbk", must(simplifiedchinese.GBK.NewEncoder().String("华东区销售报表\n")))
 	d.fails("edit_file", edit("f", "", "x"), "empty")
 	d.fails("edit_file", edit("f", "total", "sum"), "2 times, at lines 2, 3")
 	d.fails("edit_file", edit("f", "aa", "b"), "overlapping")
@@ -104,6 +104,7 @@ func TestBadEditsChangeNothing(t *testing.T) {
 	d.fails("edit_file", args{"file_path": "f", "old_string": "nil", "new_string": "", "if_version": "0"}, "conflict")
 	d.fails("edit_file", args{"file_path": "f", "old_string": "nil", "new_string": "", "ifVersion": "0"}, "no parameter")
 	d.fails("edit_file", edit("latin", "caf", "茶"), "Windows-1252")
+	d.fails("edit_file", edit("gbk", "东区", "西\ue500"), `GBK, which has no '\ue500'`)
 	if must(d.w.Modified()) {
 		t.Error("it changed")
 	}

@@ -148,13 +148,19 @@ func (e Encoding) encode(text string) (string, error) {
 	if e.codec == nil {
 		return text, nil
 	}
-	if encoded, err := e.codec.NewEncoder().String(text); err == nil {
+	if encoded, ok := e.encodeExactly(text); ok {
 		return encoded, nil
 	}
 	for _, r := range text {
-		if _, err := e.codec.NewEncoder().String(string(r)); err != nil && r != utf8.RuneError {
+		if _, ok := e.encodeExactly(string(r)); !ok && r != utf8.RuneError {
 			return "", fmt.Errorf("it seems to be in %s, which has no %q", e, r)
 		}
 	}
 	return "", errors.New("new_string has a character that its encoding lacks")
+}
+
+// encodeExactly reads back what it made: the GB18030 encoder turns some private-use characters into others.
+func (e Encoding) encodeExactly(text string) (string, bool) {
+	encoded, err := e.codec.NewEncoder().String(text)
+	return encoded, err == nil && e.Decode([]byte(encoded)) == text
 }
