@@ -94,3 +94,8 @@ done
 jq -n '{b: 1, a: 2} | debug | .a'; jq -n '"bye\n" | halt_error(3)'; echo $?; jq -n '{b: 1, a: 2} | halt_error'; echo $?; jq -n '1, halt, 2'
 ### many objects
 jq -nc '[range(5000) | {z: ., y: {b: 1, a: 2}}] | map(.x = 1) | map(keys_unsorted + (.y | keys_unsorted)) | unique'
+### a program may give its functions any name
+jq -nc 'def _format(f): "<" + f + ">"; def _tostring: "mine"; [_format("a"), _tostring, "\(1)", ("a" | @base64)]'
+jq -nc 'def _object(f): 0; def _iterate: 0; def _editor: 0; def _set(a; b; c): 0; {b: [1, 2]} | .a = 3 | [.b[], .]'
+jq -nc 'def f($_sliceable; _editor): [1, 2] | .[1:], (.[0] |= _editor), _sliceable; f(3; 4)'
+for name in _keys_unsorted _editor _add_objects '_object(1)'; do jq -n "[] | $name" 2>/dev/null; echo $?; done

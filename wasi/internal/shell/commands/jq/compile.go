@@ -28,6 +28,14 @@ var prelude = sync.OnceValue(func() []*gojq.FuncDef {
 	if err := errors.Join(err, err2); err != nil {
 		panic(err)
 	}
+	walk(reflect.ValueOf([]*gojq.Query{first, second}), 0, func(node any) {
+		switch node := node.(type) {
+		case *gojq.FuncDef:
+			node.Name = hidden(node.Name)
+		case *gojq.Func:
+			node.Name = hidden(node.Name)
+		}
+	}, func(any) {})
 	rewrite(second)
 	return slices.Concat(first.FuncDefs, second.FuncDefs)
 })

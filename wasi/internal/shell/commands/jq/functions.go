@@ -31,7 +31,7 @@ func result(v any, err error) any {
 func (j *jq) functions() []gojq.CompilerOption {
 	o := j.orders
 	with := func(name string, arity int, f func(v any, args []any) any) gojq.CompilerOption {
-		return gojq.WithFunction(name, arity, arity, f)
+		return gojq.WithFunction(hidden(name), arity, arity, f)
 	}
 	return []gojq.CompilerOption{
 		with("_fail", 1, func(v any, a []any) any { return failure(fmt.Sprint(o.describe(v), " ", a[0])) }),
@@ -66,7 +66,7 @@ func (j *jq) functions() []gojq.CompilerOption {
 		with("_strftime", 2, j.strftime),
 
 		with("_input", 0, func(any, []any) any { return j.inputs.demand() }),
-		gojq.WithIterFunction("_inputs", 0, 0, func(any, []any) gojq.Iter { return j.inputs }),
+		gojq.WithIterFunction(hidden("_inputs"), 0, 0, func(any, []any) gojq.Iter { return j.inputs }),
 		with("input_filename", 0, func(any, []any) any { return j.inputs.filename() }),
 		with("input_line_number", 0, func(any, []any) any { return j.inputs.line() }),
 		with("debug", 0, func(v any, _ []any) any { j.Stderr(j.message([]any{"DEBUG:", v}) + "\n"); return v }),

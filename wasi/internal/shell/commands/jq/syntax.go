@@ -2,6 +2,7 @@ package jq
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/itchyny/gojq"
 )
@@ -14,8 +15,16 @@ func text(s string) *gojq.Query {
 	return query(gojq.Term{Type: gojq.TermTypeString, Str: &gojq.String{Str: s}})
 }
 
+// hidden spells the name of a helper, which starts with an underscore, so that no program can call it or define it.
+func hidden(name string) string {
+	if rest, ok := strings.CutPrefix(name, "_"); ok {
+		return "_%" + rest
+	}
+	return name
+}
+
 func call(name string, args ...*gojq.Query) *gojq.Query {
-	return query(gojq.Term{Type: gojq.TermTypeFunc, Func: &gojq.Func{Name: name, Args: args}})
+	return query(gojq.Term{Type: gojq.TermTypeFunc, Func: &gojq.Func{Name: hidden(name), Args: args}})
 }
 
 func try(q *gojq.Query) *gojq.Query {
